@@ -62,6 +62,17 @@ def test_requests_persist_unless_open_mpi_has_a_second_thread(
     assert sign.exists() == (not saving or not is_open_mpi)
 
 
+@on(CPU)
+def test_collective_writes_beside_an_exchange_that_polls(halostream, backend):
+    """A small buffer makes Open MPI take the many rounds that it would for a large file."""
+    env = {"OMPI_MCA_io_ompio_bytes_per_agg": 1 << 16}
+    problem = Problem(cells=(64,) * 3, boundary=PERIODIC, steps=100)
+    slow = {"fuse": 1, "link.latency_us": 10000}
+    saving = ("checkpoint.directory=saved", "checkpoint.every=2")
+    result = assert_exact(halostream, backend, problem, 4, slow, *saving, env=env)
+    halostream("inspect", result.report["files"]["newest_checkpoint"]).expect(0)
+
+
 @on(CUDA)
 def test_device_buffers_over_ucx_beside_the_writer_thread(halostream, backend):
     ucx = {"OMPI_MCA_pml": "ucx", "OMPI_MCA_pml_ucx_tls": "any", "OMPI_MCA_pml_ucx_devices": "any"}

@@ -1,4 +1,4 @@
-/* Preloaded, to give a rank a file system without flock, and these faults on request:
+/* Preloaded, to give a rank a file system without locks, and these faults on request:
  *
  *   TEST_NO_FALLOCATE   space cannot be reserved
  *   TEST_NO_STATVFS     nor is the free space known
@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -69,6 +70,16 @@ int flock(int fd, int operation) {
     (void)fd;
     (void)operation;
     return refuse(ENOLCK);
+}
+
+int fcntl(int fd, int cmd, ...) {
+    va_list rest;
+    va_start(rest, cmd);
+    void *argument = va_arg(rest, void *);
+    va_end(rest);
+    if ((cmd == F_SETLK || cmd == F_SETLKW) && path_of_descriptor(fd).text[0] != '/')
+        return refuse(ENOSYS);
+    return (int)syscall(SYS_fcntl, fd, cmd, argument);
 }
 
 int fallocate(int fd, int mode, off_t offset, off_t len) {

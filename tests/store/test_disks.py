@@ -81,10 +81,12 @@ def test_every_rank_syncs_before_the_rename_and_pruning_comes_last(halostream):
     assert calls[renamed + 1 : renamed + 3] == ["0 fsync saved", f"0 unlink {saved(1)}"]
 
 
-def test_neither_locks_nor_reserving_are_needed(halostream):
+@pytest.mark.parametrize("split", ["2x1x1", "1x1x2"])
+def test_neither_locks_nor_reserving_are_needed(halostream, split):
     faults = UNRESERVED | {"HDF5_USE_FILE_LOCKING": "TRUE"}
+    options = {"ranks": 2, "env": faults, "prefix": WITH_DISK_FAULTS}
     for steps in (4, 10):
-        result = save(halostream, steps, ranks=2, env=faults, prefix=WITH_DISK_FAULTS)
+        result = save(halostream, steps, f"grid.ranks={split}", **options).expect(0)
     assert_exact(result, 10)
     assert saved_steps(halostream.directory / "saved") == [4, 10]
 

@@ -4,6 +4,7 @@
 #include "io/abort.h"
 #include "io/console.h"
 #include "io/store/block.h"
+#include "io/store/mpi_io.h"
 #include "io/store/reader.h"
 
 #include <errno.h>
@@ -84,12 +85,6 @@ static bool write_in_turn(transfer *job, hs_error *error) {
 
 #ifdef H5_HAVE_PARALLEL
 
-/* MPI-IO takes what precedes a colon for the name of a driver, and Open MPI copies the path, with a
- * suffix, into 256 bytes. */
-static bool suits_mpi_io(const char *path) {
-    return !strchr(path, ':') && strlen(path) < 230;
-}
-
 /* The other ranks may be inside the call that failed here, and would never come to agree. */
 static void abort_on_failure(const transfer *job, const hs_error *error) {
     if (error_is_clear(error))
@@ -119,14 +114,21 @@ static bool write_field_together(const transfer *job, int field, hid_t data, hid
     return error_is_clear(error);
 }
 
+static hid_t open_together(h5_scope *scope, const transfer *job, hs_error *error) {
+    MPI_Info hints = mpi_io_hints(error);
+    hid_t access = H5_HOLD(scope, error, H5Pcreate(H5P_FILE_ACCESS));
+    H5_OK(error, H5Pset_fapl_mpio(access, job->ranks->comm, hints));
+    H5_OK(error, H5Pset_all_coll_metadata_ops(access, true));
+    if (hints != MPI_INFO_NULL)
+        MPI_OK(error, MPI_Info_free, &hints);
+    return H5_HOLD(scope, error, H5Fopen(job->target->path.text, H5F_ACC_RDWR, access));
+}
+
 static void write_through_hdf5(const transfer *job, hs_error *error) {
     h5_scope scope = {0};
     hid_t mode = H5_HOLD(&scope, error, H5Pcreate(H5P_DATASET_XFER));
     H5_OK(error, H5Pset_dxpl_mpio(mode, H5FD_MPIO_COLLECTIVE));
-    hid_t access = H5_HOLD(&scope, error, H5Pcreate(H5P_FILE_ACCESS));
-    H5_OK(error, H5Pset_fapl_mpio(access, job->ranks->comm, MPI_INFO_NULL));
-    H5_OK(error, H5Pset_all_coll_metadata_ops(access, true));
-    hid_t file = H5_HOLD(&scope, error, H5Fopen(job->target->path.text, H5F_ACC_RDWR, access));
+    hid_t file = open_together(&scope, job, error);
     for (int field = 0; field < job->setup->field_count; field++) {
         hid_t data = format_open_field(&scope, file, job->setup->field_names[field], error);
         write_field_together(job, field, data, mode, error);
@@ -167,7 +169,7 @@ static bool write_together(transfer *job, hs_error *error) {
 
 static bool write_all(transfer *job, hs_error *error) {
 #ifdef H5_HAVE_PARALLEL
-    if (job->ranks->size > 1 && suits_mpi_io(job->target->path.text))
+    if (job->ranks->size > 1 && mpi_io_takes_path(job->target->path.text))
         return write_together(job, error);
 #endif
     return write_in_turn(job, error);
