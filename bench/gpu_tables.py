@@ -114,13 +114,13 @@ def exchange(bench: Bench) -> Table:
 def small_and_shared(bench: Bench) -> Table:
     small = f"run {ON_GPU} grid.cells=64 time.steps=40000 {PLAIN} exchange.transport=ipc"
     replayed, queued = (bench.ours(f"{small} exchange.graph={use}") for use in ("on", "off"))
-    unsplit = bench.ours(f"{small} exchange.shell_width=32")
+    split = bench.ours(f"{small} exchange.shell_width=16x1x1")
     one, eight = overlap(bench, 512, PLAIN), on_eight_ranks(bench, 512, PLAIN)
     return [
         ["`fuse=1`", "Measured"],
         ["a step of 64^3, as a graph", microseconds(replayed["seconds_per_step"])],
-        ["the same, launch by launch", microseconds(queued["seconds_per_step"])],
-        ["as a graph, with `shell_width=32`", microseconds(unsplit["seconds_per_step"])],
+        ["with an interior (`shell_width=16x1x1`)", microseconds(split["seconds_per_step"])],
+        ["with an interior, launch by launch", microseconds(queued["seconds_per_step"])],
         ["8 ranks of 256^3 over 1 of 512^3", percent(eight["gcells_per_second"] / gcells(one))],
     ]
 

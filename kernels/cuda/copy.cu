@@ -6,9 +6,15 @@
 
 namespace {
 
-constexpr int THREADS = 256;
-constexpr int WORDS_PER_THREAD = 4;
-constexpr int WORDS_PER_BLOCK = THREADS * WORDS_PER_THREAD;
+template <int BLOCK_THREADS, int THREAD_WORDS> struct block_shape {
+    static constexpr int THREADS = BLOCK_THREADS, WORDS = THREAD_WORDS;
+};
+
+// Many words need several loads in flight for each thread. A few are done soonest when they are
+// spread over all multiprocessors, since each takes scattered words one after the other.
+using dense = block_shape<256, 4>;
+using spread = block_shape<64, 1>;
+constexpr int64_t MOST_SPREAD_WORDS = 1 << 16;
 
 // A small batch launches faster; a large one must still fit the 4 KiB of kernel arguments.
 constexpr int SMALL_BATCH = 16, LARGE_BATCH = 32;
@@ -37,11 +43,12 @@ template <> __device__ uint4 negated(uint4 value) {
     return value; // never asked for: negated copies go element by element
 }
 
-template <typename word> __device__ void copy_words(const word_copy &copy, unsigned first) {
-    int64_t from[WORDS_PER_THREAD], to[WORDS_PER_THREAD];
+template <typename word, typename shape>
+__device__ void copy_words(const word_copy &copy, unsigned first) {
+    int64_t from[shape::WORDS], to[shape::WORDS];
 #pragma unroll
-    for (int i = 0; i < WORDS_PER_THREAD; i++) {
-        unsigned rest = first + i * THREADS;
+    for (int i = 0; i < shape::WORDS; i++) {
+        unsigned rest = first + i * shape::THREADS;
         const int64_t within = copy.run.split(rest) * sizeof(word);
         const unsigned x = copy.extent_x.split(rest), y = copy.extent_y.split(rest);
         const int64_t at[AXES] = {x, y, rest};
@@ -50,35 +57,36 @@ template <typename word> __device__ void copy_words(const word_copy &copy, unsig
     }
     wait_for_previous_kernel();
     let_next_kernel_start();
-    word values[WORDS_PER_THREAD] = {};
+    word values[shape::WORDS] = {};
 #pragma unroll
-    for (int i = 0; i < WORDS_PER_THREAD; i++)
-        if (first + i * THREADS < copy.words && copy.kind != COPY_ZEROS)
+    for (int i = 0; i < shape::WORDS; i++)
+        if (first + i * shape::THREADS < copy.words && copy.kind != COPY_ZEROS)
             values[i] = *(const word *)(copy.from + from[i]);
 #pragma unroll
-    for (int i = 0; i < WORDS_PER_THREAD; i++)
-        if (first + i * THREADS < copy.words)
+    for (int i = 0; i < shape::WORDS; i++)
+        if (first + i * shape::THREADS < copy.words)
             *(word *)(copy.to + to[i]) = copy.kind == COPY_NEGATED ? negated(values[i]) : values[i];
 }
 
-template <int CAPACITY>
+template <int CAPACITY, typename shape>
 __global__
-__launch_bounds__(THREADS) void copy_batch(const __grid_constant__ batch<CAPACITY> work) {
+__launch_bounds__(shape::THREADS) void copy_batch(const __grid_constant__ batch<CAPACITY> work) {
     int which = 0;
 #pragma unroll
     for (int i = 1; i < CAPACITY; i++)
         which += blockIdx.x >= work.first_block[i];
     const word_copy &copy = work.copies[which];
-    const unsigned first = (blockIdx.x - work.first_block[which]) * WORDS_PER_BLOCK + threadIdx.x;
+    const unsigned block = blockIdx.x - work.first_block[which];
+    const unsigned first = block * shape::THREADS * shape::WORDS + threadIdx.x;
     switch (copy.word_size) {
     case 16:
-        return copy_words<uint4>(copy, first);
+        return copy_words<uint4, shape>(copy, first);
     case 8:
-        return copy_words<uint64_t>(copy, first);
+        return copy_words<uint64_t, shape>(copy, first);
     case 4:
-        return copy_words<uint32_t>(copy, first);
+        return copy_words<uint32_t, shape>(copy, first);
     default:
-        return copy_words<uint8_t>(copy, first);
+        return copy_words<uint8_t, shape>(copy, first);
     }
 }
 
@@ -109,16 +117,30 @@ word_copy in_words(box_copy copy) {
     return result;
 }
 
+template <typename shape, int CAPACITY> cudaError_t launch_as(batch<CAPACITY> &work, void *stream) {
+    for (int i = 0; i < CAPACITY; i++)
+        work.first_block[i + 1] =
+            work.first_block[i] + divide_up(work.copies[i].words, shape::THREADS * shape::WORDS);
+    return launch_chained(copy_batch<CAPACITY, shape>, work.first_block[CAPACITY], shape::THREADS,
+                          work, stream);
+}
+
 template <int CAPACITY> cudaError_t launch(const box_copy copies[], int count, void *stream) {
     static_assert(sizeof(batch<CAPACITY>) <= 4096);
     batch<CAPACITY> work = {};
-    for (int i = 0; i < CAPACITY; i++) {
-        if (i < count)
-            work.copies[i] = in_words(copies[i]);
-        work.first_block[i + 1] =
-            work.first_block[i] + divide_up(work.copies[i].words, WORDS_PER_BLOCK);
+    int64_t words = 0;
+    for (int i = 0; i < count; i++) {
+        work.copies[i] = in_words(copies[i]);
+        words += work.copies[i].words;
     }
-    return launch_chained(copy_batch<CAPACITY>, work.first_block[count], THREADS, work, stream);
+    return words <= MOST_SPREAD_WORDS ? launch_as<spread>(work, stream)
+                                      : launch_as<dense>(work, stream);
+}
+
+template <int CAPACITY> cudaError_t load() {
+    cudaFuncAttributes attributes;
+    const cudaError_t status = cudaFuncGetAttributes(&attributes, copy_batch<CAPACITY, spread>);
+    return status ? status : cudaFuncGetAttributes(&attributes, copy_batch<CAPACITY, dense>);
 }
 
 } // namespace
@@ -134,7 +156,6 @@ int cuda_copy_boxes(const box_copy copies[], int count, void *stream) {
 }
 
 int cuda_load_copy(void) {
-    cudaFuncAttributes attributes;
-    const cudaError_t status = cudaFuncGetAttributes(&attributes, copy_batch<SMALL_BATCH>);
-    return status ? status : cudaFuncGetAttributes(&attributes, copy_batch<LARGE_BATCH>);
+    const cudaError_t status = load<SMALL_BATCH>();
+    return status ? status : load<LARGE_BATCH>();
 }

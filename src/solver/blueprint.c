@@ -13,6 +13,9 @@ enum { FUSED_SLAB_PLANES = 16 };
 /* Compact x faces pay from this many cells on a GPU, and on a CPU from this length of row. */
 enum { COMPACT_CELLS = 1 << 21, COMPACT_ROW = 32 };
 
+/* In a graph, a GPU updates so small a block's interior in less time than joining streams takes. */
+enum { UNSPLIT_CELLS = 1 << 18 };
+
 static const double share_of_stability_limit = 0.9;
 
 bool blueprint_begin(blueprint *design, const deck *settings, hs_error *error) {
@@ -93,6 +96,15 @@ static int64_t grain_along(const blueprint *design, int axis, bool on_gpu) {
     return axis == X ? (int64_t)(line_bytes / precision_size(design->settings.precision)) : 1;
 }
 
+static bool is_better_unsplit(const deck *settings, hs_box block, bool on_gpu) {
+    const hs_transport transport = settings->exchange.transport;
+    const bool may_replay = on_gpu && settings->exchange.graph != GRAPH_OFF &&
+                            (transport == HS_TRANSPORT_AUTO || transport == HS_TRANSPORT_IPC);
+    return may_replay && box_volume(block) <= UNSPLIT_CELLS && settings->exchange.fuse == 1 &&
+           settings->exchange.x_faces == X_FACES_SLAB &&
+           settings->exchange.shell_width[Z] == DECK_AUTO;
+}
+
 /* A shell of whole grains gives up the odd cells on its high side, so that no grain is cut. */
 static void choose_shell(blueprint *design, const subdomain *part, int axis) {
     const int64_t grain = grain_along(design, axis, part->device.is_gpu);
@@ -117,6 +129,8 @@ bool blueprint_finish(blueprint *design, const subdomain *part, hs_error *error)
     if (!subdomain_check_halo(part, blueprint_halo(design), error) ||
         !choose_x_faces(design, block, part->device.is_gpu, error))
         return false;
+    if (is_better_unsplit(&design->settings, block, part->device.is_gpu))
+        design->settings.exchange.shell_width[Z] = block.hi[Z] / 2 + 1; /* enough for any block */
     for (int axis = 0; axis < AXES; axis++)
         choose_shell(design, part, axis);
 

@@ -32,6 +32,23 @@ def test_blocks_with_no_interior(halostream, backend, cells, axis):
     assert_exact(halostream, backend, problem, along(axis, 4, 1), {})
 
 
+@pytest.mark.parametrize(
+    "backend, planes, exchange, shell",
+    [
+        case(CUDA, 127, {"transport": "ipc"}, 32),
+        case(HOSTILE, 127, {"transport": "ipc"}, 32),
+        case(HOSTILE, 130, {"transport": "ipc"}, 1),
+        case(HOSTILE, 127, {"transport": "ipc", "graph": "off"}, 1),
+        case(HOSTILE, 127, {"transport": "ipc", "shell_width": 2}, 2),
+        case(HOSTILE, 127, {"transport": "staged"}, 1),
+        case(CPU, 127, {}, 1),
+    ],
+)
+def test_a_tiny_block_in_a_graph_is_all_shell(halostream, backend, planes, exchange, shell):
+    result = assert_exact(halostream, backend, Problem(cells=(64, 64, planes)), (1, 1, 2), exchange)
+    assert result.report["config"]["exchange"]["shell_width"][2] == shell
+
+
 @pytest.mark.parametrize("backend, model", [case(b, m) for b in (CPU, HOSTILE) for m in MODELS])
 def test_the_smallest_grid(halostream, backend, model):
     problem = Problem(model, cells=(4, 4, 4) if model == "wave" else (1, 1, 1))
