@@ -1,5 +1,7 @@
-/* What the solver needs of a device beyond what the library uses. */
+/* What the solver needs of a device beyond what small exchanges show. */
 #include "halo/harness.h"
+
+#include <string.h>
 
 typedef struct {
     const char *watched;
@@ -43,5 +45,63 @@ static void a_gpu_survives_running_out_of_memory(void) {
     DEVICE(stream_synchronize, rig.streams[0]);
 }
 
+enum { MOST_BOXES = 20, UNTOUCHED = 0xee, SIGN_BIT = 0x80 };
+
+/* Each box is a row of `length` elements that is mirrored, and then one that is left alone. */
+typedef struct {
+    int64_t boxes, length, size;
+    copy_kind kind;
+} mirroring;
+
+static uint8_t expected_byte(const mirroring *work, const uint8_t *from, int64_t at) {
+    const int64_t byte = at % work->size, x = at / work->size % (work->length + 1);
+    if (x == work->length)
+        return UNTOUCHED;
+    const uint8_t mirrored = from[at + (work->length - 1 - 2 * x) * work->size];
+    const bool is_flipped = work->kind == COPY_NEGATED && byte == work->size - 1;
+    return work->kind == COPY_ZEROS ? 0 : mirrored ^ (is_flipped ? SIGN_BIT : 0);
+}
+
+static void check_mirroring(const mirroring *work) {
+    const int64_t pitch = (work->length + 1) * work->size, bytes = work->boxes * pitch;
+    void *memory = NULL;
+    DEVICE(allocate, MEMORY_PINNED, 2 * (size_t)bytes, &memory);
+    uint8_t *from = memory, *to = memset(from + bytes, UNTOUCHED, (size_t)bytes);
+    uint64_t state = rig.seed;
+    for (int64_t at = 0; at < bytes; at++)
+        from[at] = (uint8_t)pick(&state, 0, UINT8_MAX);
+    box_copy copies[MOST_BOXES];
+    for (int i = 0; i < work->boxes; i++)
+        copies[i] = (box_copy){.to = (char *)to + i * pitch,
+                               .from = (char *)from + i * pitch + (work->length - 1) * work->size,
+                               .to_stride = {work->size},
+                               .from_stride = {-work->size},
+                               .extent = {work->length, 1, 1},
+                               .element_size = work->size,
+                               .kind = work->kind};
+    DEVICE(copy_boxes, copies, (int)work->boxes, rig.streams[0]);
+    DEVICE(stream_synchronize, rig.streams[0]);
+    int64_t wrong = 0;
+    for (int64_t at = 0; at < bytes; at++)
+        wrong += to[at] != expected_byte(work, from, at);
+    EXPECT(wrong == 0);
+    DEVICE(release, MEMORY_PINNED, memory);
+}
+
+/* A GPU has a kernel for few and for many boxes, times few and many words. */
+static void copies_of_every_word_size_and_batch(void) {
+    static const int shapes[][2] = {{1, 1001}, {1, 70001}, {MOST_BOXES, 51}, {MOST_BOXES, 3501}};
+    static const int sizes[] = {1, 4, 8, 16};
+    for (int i = 0; i < COUNT_OF(shapes) * COUNT_OF(sizes); i++)
+        for (copy_kind kind = COPY_PLAIN; kind <= COPY_ZEROS; kind++) {
+            const int *shape = shapes[i / COUNT_OF(sizes)], size = sizes[i % COUNT_OF(sizes)];
+            const bool is_real = size == sizeof(float) || size == sizeof(double);
+            if ((kind != COPY_NEGATED || is_real) &&
+                begin_case(1, "%d boxes of %d elements of %d bytes, kind %d", shape[0], shape[1],
+                           size, kind) != MPI_COMM_NULL)
+                check_mirroring(&(mirroring){shape[0], shape[1], size, kind});
+        }
+}
+
 TEST_GROUP(device, TEST(a_host_function_runs_in_stream_order),
-           TEST(a_gpu_survives_running_out_of_memory));
+           TEST(copies_of_every_word_size_and_batch), TEST(a_gpu_survives_running_out_of_memory));
