@@ -8,7 +8,7 @@
 enum { FUSED_CELLS = 1 << 20, FUSED_SINGLE_CPU_CELLS = 1 << 22, FUSED_THICKNESS = 48 };
 
 /* A thinner slab of a fused sweep is mostly start-up; a thicker one leaves less to hide behind. */
-enum { FUSED_SLAB_PLANES = 16 };
+enum { FUSED_SLAB_PLANES = 16, THICK_SLABS_PER_BLOCK = 8 };
 
 /* Compact x faces pay from this many cells on a GPU, and on a CPU from this length of row. */
 enum { COMPACT_CELLS = 1 << 21, COMPACT_ROW = 32 };
@@ -96,13 +96,23 @@ static int64_t grain_along(const blueprint *design, int axis, bool on_gpu) {
     return axis == X ? (int64_t)(line_bytes / precision_size(design->settings.precision)) : 1;
 }
 
-static bool is_better_unsplit(const deck *settings, hs_box block, bool on_gpu) {
+/* Whether every message can be a short copy that the host takes no part in. */
+static bool has_little_to_hide(const deck *settings, const subdomain *part) {
     const hs_transport transport = settings->exchange.transport;
-    const bool may_replay = on_gpu && settings->exchange.graph != GRAPH_OFF &&
-                            (transport == HS_TRANSPORT_AUTO || transport == HS_TRANSPORT_IPC);
-    return may_replay && box_volume(block) <= UNSPLIT_CELLS && settings->exchange.fuse == 1 &&
-           settings->exchange.x_faces == X_FACES_SLAB &&
-           settings->exchange.shell_width[Z] == DECK_AUTO;
+    return part->device.is_gpu && part->block.nodes == 1 && settings->exchange.graph != GRAPH_OFF &&
+           (transport == HS_TRANSPORT_AUTO || transport == HS_TRANSPORT_IPC) &&
+           settings->exchange.link.latency_us == 0 && settings->exchange.link.gb_per_second == 0;
+}
+
+/* Gives up interior to make the split cheaper. */
+static void thicken_shell(blueprint *design, hs_box block) {
+    int64_t *planes = &design->settings.exchange.shell_width[Z];
+    if (*planes != DECK_AUTO)
+        return;
+    if (design->limits.most_substeps > 1)
+        *planes = round_up(divide_up(block.hi[Z], THICK_SLABS_PER_BLOCK), FUSED_SLAB_PLANES);
+    else if (box_volume(block) <= UNSPLIT_CELLS && !blueprint_has_faces(design))
+        *planes = block.hi[Z] / 2 + 1; /* the largest block may have one plane more */
 }
 
 /* A shell of whole grains gives up the odd cells on its high side, so that no grain is cut. */
@@ -129,8 +139,8 @@ bool blueprint_finish(blueprint *design, const subdomain *part, hs_error *error)
     if (!subdomain_check_halo(part, blueprint_halo(design), error) ||
         !choose_x_faces(design, block, part->device.is_gpu, error))
         return false;
-    if (is_better_unsplit(&design->settings, block, part->device.is_gpu))
-        design->settings.exchange.shell_width[Z] = block.hi[Z] / 2 + 1; /* enough for any block */
+    if (has_little_to_hide(&design->settings, part))
+        thicken_shell(design, block);
     for (int axis = 0; axis < AXES; axis++)
         choose_shell(design, part, axis);
 

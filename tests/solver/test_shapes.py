@@ -40,11 +40,16 @@ def test_blocks_with_no_interior(halostream, backend, cells, axis):
         case(HOSTILE, 130, {"transport": "ipc"}, 1),
         case(HOSTILE, 127, {"transport": "ipc", "graph": "off"}, 1),
         case(HOSTILE, 127, {"transport": "ipc", "shell_width": 2}, 2),
+        case(HOSTILE, 127, {"transport": "ipc", "pretend_nodes": 2}, 1),
+        case(HOSTILE, 127, {"transport": "ipc", "link.latency_us": 1}, 1),
         case(HOSTILE, 127, {"transport": "staged"}, 1),
         case(CPU, 127, {}, 1),
+        case(CUDA, 301, {"transport": "ipc", "fuse": 4}, 32),
+        case(HOSTILE, 301, {"transport": "ipc", "fuse": 4}, 32),
+        case(HOSTILE, 301, {"transport": "staged", "fuse": 4}, 16),
     ],
 )
-def test_a_tiny_block_in_a_graph_is_all_shell(halostream, backend, planes, exchange, shell):
+def test_the_shell_is_thicker_with_little_to_hide(halostream, backend, planes, exchange, shell):
     result = assert_exact(halostream, backend, Problem(cells=(64, 64, planes)), (1, 1, 2), exchange)
     assert result.report["config"]["exchange"]["shell_width"][2] == shell
 

@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from solver.cases import HOSTILE
 from studies.tools import (
     DECK,
     SCALE,
@@ -71,6 +72,15 @@ def test_failed_points_are_shown_and_the_rest_stand(halostream, tmp_path):
     (report,) = runs_of(tmp_path / "study").values()
     assert report["files"]["checkpoints"] == 1
     assert not list(tmp_path.rglob("*.h5")) and not (tmp_path / "mine").exists()
+
+
+def test_a_study_on_one_node_has_the_shell_of_many(halostream, tmp_path):
+    env = without_matplotlib(tmp_path) | {"HALOSTREAM_PROGRAM": HOSTILE.program}
+    words = ["device=cuda", "--ranks=1", "--repeats=1", "--output=study"]
+    scale(halostream, "run", *SMALL, *words, env=env).expect(0)
+    (report,) = runs_of(tmp_path / "study").values()
+    assert report["config"]["exchange"]["graph"] == "off"
+    assert report["config"]["exchange"]["shell_width"][2] == 1
 
 
 def test_an_interrupted_study_resumes(halostream, tmp_path):

@@ -48,9 +48,11 @@ def _transport_of_others(study: Study, resolved: Resolved) -> list[str]:
 def _settle(study: Study, variant: Variant, program: Program) -> Settled:
     deck = study.deck(variant)
     resolved = _smallest_blocks(program, deck, study.request.ranks)
-    pins = [f"{key}={resolved[key]}" for key in CHOSEN_BY_BLOCK]
+    pins = []
     if resolved["exchange.graph"] == "auto":
         pins.append("exchange.graph=off")  # it would be on within a node, and off beyond
+        resolved = _smallest_blocks(program, [*deck, *pins], study.request.ranks)  # for the shell
+    pins += [f"{key}={resolved[key]}" for key in CHOSEN_BY_BLOCK]
     words = ["run", *deck, *pins, *_transport_of_others(study, resolved), *SHORT_RUN]
     report = program.measure(words, variant.pilot / "run.json")
     pins += [
