@@ -84,6 +84,7 @@ bool subdomain_preview(subdomain *part, const job *all, int ranks, deck *setting
     if (!HS_CALL(error, hs_grid_preview, ranks, &options, &part->block) ||
         !preview_device(part, settings->device, error))
         return false;
+    part->block.nodes = ranks; /* unknown before a launch; what suits many nodes will do for one */
     settle_deck(part, settings);
     return true;
 }

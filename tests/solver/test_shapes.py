@@ -54,6 +54,13 @@ def test_the_shell_is_thicker_with_little_to_hide(halostream, backend, planes, e
     assert result.report["config"]["exchange"]["shell_width"][2] == shell
 
 
+@pytest.mark.parametrize("ranks, shell", [(1, 33), (64, 1)])
+def test_check_takes_several_ranks_for_several_nodes(halostream, ranks, shell):
+    words = ("check", "grid.cells_per_rank=64", "--ranks", ranks)
+    deck = HOSTILE.start(halostream, *words).wait().expect(0).stdout
+    assert f"shell_width: [16, 1, {shell}]" in deck
+
+
 @pytest.mark.parametrize("backend, model", [case(b, m) for b in (CPU, HOSTILE) for m in MODELS])
 def test_the_smallest_grid(halostream, backend, model):
     problem = Problem(model, cells=(4, 4, 4) if model == "wave" else (1, 1, 1))
