@@ -4,6 +4,8 @@
 #include "kernels/cuda/chain.cuh"
 #include "kernels/cuda/divisor.cuh"
 
+#include <type_traits>
+
 namespace {
 
 template <int BLOCK_THREADS, int THREAD_WORDS> struct block_shape {
@@ -19,6 +21,8 @@ constexpr int64_t MOST_SPREAD_WORDS = 1 << 16;
 // A small batch launches faster; a large one must still fit the 4 KiB of kernel arguments.
 constexpr int SMALL_BATCH = 16, LARGE_BATCH = 32;
 
+constexpr unsigned LINE_BYTES = 128;
+
 struct word_copy {
     char *to;
     const char *from;
@@ -32,6 +36,7 @@ struct word_copy {
 
 template <int CAPACITY> struct batch {
     unsigned first_block[CAPACITY + 1];
+    unsigned paired; // bit i: the blocks of copy i serve it and the copy before it in turn
     word_copy copies[CAPACITY];
 };
 
@@ -75,8 +80,12 @@ __launch_bounds__(shape::THREADS) void copy_batch(const __grid_constant__ batch<
 #pragma unroll
     for (int i = 1; i < CAPACITY; i++)
         which += blockIdx.x >= work.first_block[i];
+    unsigned block = blockIdx.x - work.first_block[which];
+    if (std::is_same_v<shape, dense> && work.paired >> which & 1) {
+        which -= block % 2;
+        block /= 2;
+    }
     const word_copy &copy = work.copies[which];
-    const unsigned block = blockIdx.x - work.first_block[which];
     const unsigned first = block * shape::THREADS * shape::WORDS + threadIdx.x;
     switch (copy.word_size) {
     case 16:
@@ -117,10 +126,26 @@ word_copy in_words(box_copy copy) {
     return result;
 }
 
+// A row ends beside the start of the next, so a field's two x faces touch the same cache lines and
+// memory pages. They cost less side by side than one after the other.
+template <int CAPACITY> void pair_scattered_copies(batch<CAPACITY> &work) {
+    for (int i = 1; i < CAPACITY; i++) {
+        const word_copy &one = work.copies[i - 1], &other = work.copies[i];
+        if (one.words == other.words && one.run.value == other.run.value &&
+            one.run.value * one.word_size < LINE_BYTES) {
+            work.paired |= 1u << i;
+            work.first_block[i] = work.first_block[i - 1];
+            i++;
+        }
+    }
+}
+
 template <typename shape, int CAPACITY> cudaError_t launch_as(batch<CAPACITY> &work, void *stream) {
     for (int i = 0; i < CAPACITY; i++)
         work.first_block[i + 1] =
             work.first_block[i] + divide_up(work.copies[i].words, shape::THREADS * shape::WORDS);
+    if (std::is_same_v<shape, dense>)
+        pair_scattered_copies(work);
     return launch_chained(copy_batch<CAPACITY, shape>, work.first_block[CAPACITY], shape::THREADS,
                           work, stream);
 }

@@ -88,9 +88,9 @@ static void check_mirroring(const mirroring *work) {
     DEVICE(release, MEMORY_PINNED, memory);
 }
 
-/* A GPU has a kernel for few and for many boxes, times few and many words. */
+/* A GPU has a kernel for few and for many boxes, times few and many words. It pairs like boxes. */
 static void copies_of_every_word_size_and_batch(void) {
-    static const int shapes[][2] = {{1, 1001}, {1, 70001}, {MOST_BOXES, 51}, {MOST_BOXES, 3501}};
+    static const int shapes[][2] = {{1, 1001}, {3, 30001}, {MOST_BOXES, 51}, {MOST_BOXES, 3501}};
     static const int sizes[] = {1, 4, 8, 16};
     for (int i = 0; i < COUNT_OF(shapes) * COUNT_OF(sizes); i++)
         for (copy_kind kind = COPY_PLAIN; kind <= COPY_ZEROS; kind++) {
