@@ -31,4 +31,8 @@ if(HALOSTREAM_PROGRAMS)
     import_library(yaml yaml.h REQUIRED)
     import_library(jansson jansson.h REQUIRED)
     import_library(cmocka cmocka.h)
+
+    # conda keeps GNU's iconv beside these libraries, where its header hides the C library's.
+    import_library(iconv iconv.h HINTS ${yaml_INCLUDE_DIR}/.. ${jansson_INCLUDE_DIR}/..
+                   ${MPI_C_HEADER_DIR}/.. PATH_SUFFIXES include lib)
 endif()

@@ -32,6 +32,7 @@ class Halostream(CMakePackage, CudaPackage):
     depends_on("hdf5@1.10:")
     depends_on("libyaml")
     depends_on("jansson")
+    depends_on("iconv")
     depends_on("cuda@12:", when="+cuda")
     depends_on("nccl", when="+nccl")
     for architecture in CudaPackage.cuda_arch_values:
