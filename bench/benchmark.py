@@ -9,8 +9,9 @@ from pathlib import Path
 from benches import Bench, Table
 from cpu_tables import CPU_TABLES
 from gpu_tables import GPU_TABLES
+from model_tables import MODEL_TABLES
 
-TABLES = GPU_TABLES | CPU_TABLES
+TABLES = GPU_TABLES | MODEL_TABLES | CPU_TABLES
 
 
 def read_options() -> argparse.Namespace:

@@ -59,38 +59,6 @@ def throughput(bench: Bench) -> Table:
     return rows
 
 
-def equations(bench: Bench) -> Table:
-    cases = {
-        "heat": ("coefficients.capacity=inclusion coefficients.production=random", "--dt 0.05"),
-        "stokes": ("coefficients.density=random solve.tolerance=off", ""),
-        "wave": ("", ""),
-    }
-    rows = [["512^3, `fuse=1`", "Gcell/s", "step over triad", "over `shm`", "JAX"]]
-    for model, (keys, peer_options) in cases.items():
-        ipc, shm = (
-            overlap(bench, 512, f"{PLAIN} model={model} {keys}", way) for way in ("ipc", "shm")
-        )
-        rates = (gcells(shm), beside_jax(bench, model, 512, peer_options))
-        own = [f"{gcells(ipc):.1f}", percent(share_of_triad(ipc, "overlapped"))]
-        rows.append([f"`{model}`", *own, *(f"{rate:.1f}" for rate in rates)])
-    return rows
-
-
-def probes(bench: Bench) -> Table:
-    """Both runs write their first and last plane."""
-    line = 'probes.line={"from":[1,1,1],"to":[511,511,511],"count":1000}'
-    problem = f"run {ON_GPU} model=wave grid.cells=512 time.steps=2000 {VARYING} output.plane.z=1"
-    plain, probed = (
-        bench.once(name, partial(bench.run, [*problem.split(), *keys]))["seconds_per_step"]
-        for name, keys in {
-            "no probes": [f"output.directory={bench.scratch / 'plain'}"],
-            "probes": [f"output.directory={bench.scratch / 'probed'}", line],
-        }.items()
-    )
-    figures = [microseconds(plain), microseconds(probed), percent(probed / plain - 1)]
-    return [["`wave`", "step", "with 1,000 probes", "cost"], ["512^3", *figures]]
-
-
 def hiding(bench: Bench) -> Table:
     cases = [
         *((f"{n}^3, `ipc`", n, PLAIN, "ipc") for n in (256, 512, 1024)),
@@ -252,8 +220,6 @@ GPU_TABLES = {
     table.__name__: table
     for table in (
         throughput,
-        equations,
-        probes,
         pipeline,
         hiding,
         models,

@@ -2,8 +2,9 @@
 """Holds `halostream links` against mpi4py's own ping-pong, on two ranks, in turns.
 
 Status 1 if their medians differ by more than 15% at any size that Python's own microseconds do not
-blur: where mpi4py takes ten times as long as for 8 bytes. The other ratios are in brackets. The
-library's `mpi` transport is printed beside them: it also packs, and sends both ways at once.
+blur, or if there is no such size. That is where mpi4py takes ten times the difference at 8 bytes.
+The other ratios are in brackets. The library's `mpi` transport is printed beside them: it also
+packs, and sends both ways at once.
 
 Both ranks run on this host, and mpi4py must use the program's MPI.
 For GPU memory give --device cuda, which needs CuPy; UCX is chosen as for any job, by variables.
@@ -79,14 +80,16 @@ def main() -> int:
         return 1e6 * median(turn[name][size] for turn in turns)
 
     print("| bytes | mpi4py, us | `pingpong`, us | ratio | `mpi`, us |\n" + "| --- " * 5 + "|")
-    misses = 0
+    pythons_own = microseconds("mpi4py", 8) - microseconds("pingpong", 8)
+    agreements = []
     for size in turns[0]["pingpong"]:
         theirs, ours, packed = (microseconds(name, size) for name in ("mpi4py", "pingpong", "mpi"))
-        counts = theirs >= BLURRED_BELOW * microseconds("mpi4py", 8)
-        misses += counts and abs(ours / theirs - 1) > TOLERANCE
+        counts = theirs >= BLURRED_BELOW * pythons_own
+        if counts:
+            agreements.append(abs(ours / theirs - 1) <= TOLERANCE)
         ratio = f"{ours / theirs:.2f}" if counts else f"({ours / theirs:.2f})"
         print(f"| {size:,} | {theirs:,.1f} | {ours:,.1f} | {ratio} | {packed:,.1f} |")
-    return 1 if misses else 0
+    return 0 if agreements and all(agreements) else 1
 
 
 if __name__ == "__main__":

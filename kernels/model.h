@@ -75,6 +75,25 @@ enum {
     AXES_OF_YZ_EDGES
 };
 
+/* a / b to the bit, if both lie between 1e-140 and 1e140. A GPU's own division has a branch for
+ * other numbers, which keeps it from working on several at once. This is Newton's method for 1 / b,
+ * and Markstein's correction of the product. */
+HS_POINT real tame_quotient(real a, real b) {
+#ifdef __CUDA_ARCH__
+    if constexpr (sizeof(real) == sizeof(double)) {
+        double inverse;
+        asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"((double)b));
+        inverse = __hiloint2double(__double2hiint(inverse), 1);
+        const double error = fma(-(double)b, inverse, 1.0);
+        inverse = fma(inverse, fma(error, error, error), inverse);
+        inverse = fma(inverse, fma(-(double)b, inverse, 1.0), inverse);
+        const double rough = a * inverse;
+        return fma(fma(-(double)b, rough, (double)a), inverse, rough);
+    }
+#endif
+    return a / b;
+}
+
 /* CUDA's headers declare names, such as gamma and y0, that a model may want. */
 #ifdef __cplusplus
 namespace hs_model {
@@ -180,9 +199,9 @@ enum {
                    (RADIUS_BITS >= 32) + (RADIUS_BITS >= 64) + (RADIUS_BITS >= 128) +
                    (RADIUS_BITS >= 256),
 
-    /* Whether it is used depends on what the stage reads, which is found out at run time. */
-    HAS_FUSED_SWEEP = FIELD_COUNT == 1 && COEFFICIENT_COUNT <= 1 && STAGE_COUNT == 1 &&
-                      PREVIOUS_COUNT == 0 && MODEL_RADIUS == 1
+    /* The rest depends on what the stage reads, which is found out at run time. */
+    CAN_FUSE = STAGE_COUNT == 1 && PREVIOUS_COUNT == 0 && MODEL_RADIUS == 1,
+    CAN_BE_STAR = CAN_FUSE && FIELD_COUNT == 1 && COEFFICIENT_COUNT <= 1
 };
 
 #ifndef FUSED_STEPS

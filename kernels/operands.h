@@ -48,24 +48,38 @@ HS_INLINE int64_t x_of_face_column(int64_t column, int64_t row_length) {
     return column < FACE_COLUMNS ? column : row_length + column - 2 * (int64_t)FACE_COLUMNS;
 }
 
-/* What a fused sweep has of a cell's surroundings. */
+/* Where a fused sweep has each array: in the planes below, at and above the cell of lane 0. */
+typedef struct {
+    const real *plane[ARRAY_COUNT][3];
+    int64_t row_stride[ARRAY_COUNT];
+} sweep_window;
+
+/* Whether a fused sweep has levels in between of this array. */
+HS_INLINE bool is_stepped(int array) {
+    return array < FIELD_COUNT && (stage_writes(0) >> (array & 63) & 1);
+}
+
+/* All of a cell's surroundings, if they are a star of one field. */
 typedef struct {
     real centre, coefficient, west, east, south, north, below, above;
 } sweep_star;
 
-/* For speed, `stage`, `fast`, the flags and whether there is a star must be constants once this is
+/* For speed, `stage`, `fast`, the flags and which pointers are set must be constants once this is
  * inlined. */
 struct hs_place {
     const sweep_operands *data;
     int stage;
     bool varying;
-    const sweep_star *star; /* in a fused sweep, in place of the rest */
+    const sweep_star *star; /* in place of the rest */
 
     int fast;      /* the axis of stride 1 */
     int64_t first; /* the cell is `lane` after this offset in the arrays */
     int lane;
     int x, y, z;
     bool has_wall_terms;
+
+    const sweep_window *window; /* in place of the arrays */
+    int *tally;                 /* in a rehearsal on a GPU, which is only for the loads */
 };
 
 /* Each device's way to the element that lies `lane` after `first`. */
@@ -100,9 +114,13 @@ HS_INLINE real sweep_read(hs_cell c, int name, int dx, int dy, int dz) {
         return dx || dy || dz ? NAN : c->star->coefficient;
     if (c->star)
         return sweep_value_of_star(c->star, dx, dy, dz);
+    const int across = c->fast == X ? dy : dx, lane = c->lane + (c->fast == X ? dx : dy);
+    if (c->window)
+        return sweep_load(c->window->plane[name][dz + 1] + across * c->window->row_stride[name],
+                          lane);
     const int64_t *stride = c->data->stride;
-    const int64_t line = (c->fast == X ? dy * stride[Y] : dx * stride[X]) + dz * stride[Z];
-    return sweep_load(c->data->in[name] + c->first + line, c->lane + (c->fast == X ? dx : dy));
+    const int64_t line = across * stride[c->fast == X ? Y : X] + dz * stride[Z];
+    return sweep_load(c->data->in[name] + c->first + line, lane);
 }
 
 HS_INLINE int sweep_index_in_grid(hs_cell c, int axis) {
@@ -110,8 +128,18 @@ HS_INLINE int sweep_index_in_grid(hs_cell c, int axis) {
     return c->data->offset[axis] + (axis == X ? column : axis == Y ? c->y : c->z);
 }
 
+/* No instruction, but a use of the value that the compiler must make at this point. */
+HS_INLINE real sweep_tallied(hs_cell c, real value) {
+    if (c->tally) {
+#ifdef __CUDA_ARCH__
+        asm("" : "+r"(*c->tally) : "d"((double)value));
+#endif
+    }
+    return value;
+}
+
 HS_POINT real at(hs_cell c, int name, int dx, int dy, int dz) {
-    const real image = sweep_read(c, name, dx, dy, dz);
+    const real image = sweep_tallied(c, sweep_read(c, name, dx, dy, dz));
     if (!c->has_wall_terms || name >= FIELD_COUNT || !(fields_shifted_by_walls() >> name & 1))
         return image;
     const wall_pair *walls = c->data->walls;
@@ -138,7 +166,9 @@ HS_INLINE real sweep_damped(hs_cell c, int field, real undamped) {
 
 HS_POINT real before(hs_cell c, int field) {
     return c->star ? NAN
-                   : sweep_damped(c, field, sweep_load(c->data->out[field] + c->first, c->lane));
+                   : sweep_damped(
+                         c, field,
+                         sweep_tallied(c, sweep_load(c->data->out[field] + c->first, c->lane)));
 }
 
 HS_POINT real component(hs_cell c, int name, int axis) {
@@ -190,14 +220,22 @@ HS_INLINE double sweep_residual(const sweep_operands *data, bool varying, int x,
     const int fast = data->stride[X] == 1 ? X : Y;
     const int lane = (fast == X ? x : y) % (SWEEP_ROW_ALIGNMENT / (int)sizeof(real));
     const int64_t first = x * data->stride[X] + y * data->stride[Y] + z * data->stride[Z] - lane;
-    const struct hs_place place = {data, RESIDUAL_STAGE,     varying, NULL, fast, first, lane, x, y,
-                                   z,    HAS_WALL_TERMS != 0};
+    const struct hs_place place = {
+        data, RESIDUAL_STAGE,      varying, NULL, fast, first, lane, x, y,
+        z,    HAS_WALL_TERMS != 0, NULL,    NULL};
     return fabs(call_residual(&place));
 }
 
 HS_INLINE struct hs_place place_of_star(const sweep_operands *data, bool varying,
                                         const sweep_star *star) {
-    const struct hs_place place = {data, 0, varying, star, X, 0, 0, 0, 0, 0, false};
+    const struct hs_place place = {data, 0, varying, star, X, 0, 0, 0, 0, 0, false, NULL, NULL};
+    return place;
+}
+
+HS_INLINE struct hs_place place_in_window(const sweep_operands *data, bool varying,
+                                          const sweep_window *window, int lane) {
+    const struct hs_place place = {data, 0, varying, NULL,  X,      0,   lane,
+                                   0,    0, 0,       false, window, NULL};
     return place;
 }
 

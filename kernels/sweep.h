@@ -38,6 +38,12 @@ typedef struct {
     hs_box clear; /* the cells of the grid that no term reaches */
 } sweep_walls;
 
+/* What only a run knows of its stages. */
+typedef struct {
+    bool varying; /* the coefficients are arrays */
+    bool is_star; /* no field is read across an edge, and no coefficient off centre */
+} sweep_reads;
+
 typedef struct sweep_kernel sweep_kernel;
 
 /* Pointers are to cell (0, 0, 0), and strides in elements. */
@@ -53,7 +59,7 @@ typedef struct {
     /* The fields, and then the coefficients if any of them varies. */
     const void *in[SWEEP_MAX_ARRAYS];
     void *out[HS_MAX_FIELDS];
-    bool varying;
+    sweep_reads reads;
     int64_t stride[AXES]; /* 1 along x, or along y when the arrays are compact x faces */
 
     /* If faces[0] is set: the compact x faces of `out`, whose outer columns are done already. */
@@ -75,7 +81,7 @@ typedef struct {
 
 /* Statuses are a cudaError_t, or 0. */
 struct sweep_kernel {
-    int (*load)(bool varying, int substeps, sweep_limits *limits);
+    int (*load)(sweep_reads reads, int substeps, sweep_limits *limits);
 
     /* On a GPU. */
     int (*launch)(const sweep *work, void *stream);

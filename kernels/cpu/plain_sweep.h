@@ -177,7 +177,7 @@ HS_INLINE void sweep_lines(const sweep *work, hs_box tile, real *scratch, int st
 }
 
 HS_INLINE void plain_sweep(const sweep *work, hs_box tile, real *scratch, int stage) {
-    const bool varying = COEFFICIENT_COUNT > 0 && work->varying;
+    const bool varying = COEFFICIENT_COUNT > 0 && work->reads.varying;
     if (work->stride[X] == 1 && varying)
         sweep_lines(work, tile, scratch, stage, X, true);
     else if (work->stride[X] == 1)

@@ -19,12 +19,13 @@ HS_INLINE void sweep_residuals(const sweep *work, hs_box tile) {
     for (int64_t z = tile.lo[Z]; z < tile.hi[Z]; z++)
         for (int64_t y = tile.lo[Y]; y < tile.hi[Y]; y++)
             for (int64_t x = tile.lo[X]; x < tile.hi[X]; x++)
-                exact_sum_add(&own, sweep_residual(&data, work->varying, (int)x, (int)y, (int)z));
+                exact_sum_add(&own,
+                              sweep_residual(&data, work->reads.varying, (int)x, (int)y, (int)z));
     exact_sum_merge(work->residual, &own);
 }
 
 HS_INLINE void sweep_steps(const sweep *work, hs_box tile, void *scratch) {
-    if (HAS_FUSED_SWEEP)
+    if (CAN_FUSE)
         fused_sweep(work, tile, scratch);
 }
 
@@ -49,9 +50,9 @@ static void sweep_size_tiles(const sweep *work, hs_box box, int64_t most[AXES]) 
         size_plain_tiles(box, most);
 }
 
-static int sweep_limits_for(bool varying, int substeps, sweep_limits *limits) {
-    (void)varying;
-    const int steps = HAS_FUSED_SWEEP ? (int)min64(substeps, FUSED_STEPS) : 1;
+static int sweep_limits_for(sweep_reads reads, int substeps, sweep_limits *limits) {
+    (void)reads;
+    const int steps = CAN_FUSE ? (int)min64(substeps, FUSED_STEPS) : 1;
     *limits = (sweep_limits){steps, {steps > 1 ? TILE_WIDTH : 1, 1}};
     return 0;
 }

@@ -4,12 +4,16 @@
 #include "kernels/operands.h"
 
 #include <string.h>
+#include <type_traits>
 
 namespace {
 
-constexpr int WIDTH = 16 / sizeof(real);
+// With this many arrays to read, a thread has the registers for only half as many cells.
+constexpr bool IS_HEAVY = ARRAY_COUNT + PREVIOUS_COUNT >= 8;
+typedef std::conditional_t<IS_HEAVY, uint64_t, __uint128_t> cell_bits;
+constexpr int WIDTH = sizeof(cell_bits) / sizeof(real);
 
-struct alignas(16) cells {
+struct alignas(sizeof(cell_bits)) cells {
     real x[WIDTH];
 };
 
@@ -37,7 +41,7 @@ __device__ __forceinline__ void store_cells(real *first, const cells &values, un
 // Out of its whole aligned group, whose load all of a thread's cells then share. The compiler would
 // take a struct's load apart before it sees that, but not an integer's.
 HS_INLINE real sweep_load(const real *first, int lane) {
-    typedef __uint128_t __attribute__((may_alias)) whole_group;
+    typedef cell_bits __attribute__((may_alias)) whole_group;
     const whole_group group = *(const whole_group *)(first + (lane & -WIDTH));
     const uint64_t bits = (uint64_t)(group >> (lane & (WIDTH - 1)) * 8 * sizeof(real));
     real value;

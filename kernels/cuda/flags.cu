@@ -22,8 +22,7 @@ __device__ bool is_raised(const uint32_t *flag, uint32_t round) {
 }
 
 // False if the host gave the wait up.
-__device__ bool await_flag(const flag_work &work, int which, uint32_t round) {
-    const uint32_t *flag = work.own_flags[which];
+__device__ bool await_flag(const flag_work &work, int which, const uint32_t *flag, uint32_t round) {
     for (const uint64_t start = nanoseconds(); nanoseconds() - start < PATIENCE_NS;)
         if (is_raised(flag, round))
             return true;
@@ -35,9 +34,19 @@ __device__ bool await_flag(const flag_work &work, int which, uint32_t round) {
     return true;
 }
 
+// The first look at an address waits for its argument and for its page, so it is taken early.
+__device__ void touch(const uint32_t *word) {
+    if (word)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(word));
+}
+
 // One warp, with a lane for each flag.
 __global__ void run_flags(const __grid_constant__ flag_work work) {
     const int lane = threadIdx.x;
+    const uint32_t *own_flag = lane < work.count ? work.own_flags[lane] : nullptr;
+    uint32_t *peer_flag = lane < work.count ? work.peer_flags[lane] : nullptr;
+    touch(peer_flag ? own_flag : nullptr);
+    touch(work.round);
     wait_for_previous_kernel();
     if (work.delay_ns > 0)
         for (const uint64_t start = nanoseconds(); nanoseconds() - start < work.delay_ns;) {
@@ -47,15 +56,15 @@ __global__ void run_flags(const __grid_constant__ flag_work work) {
         }
     const uint32_t round = work.count > 0 ? *work.round + work.raise : 0;
     const bool takes_part = lane < work.count && !*work.has_withdrawn;
-    const bool has_flag = takes_part && work.peer_flags[lane];
+    const bool has_flag = takes_part && peer_flag;
     if (has_flag && work.raise)
-        raise_flag(work.peer_flags[lane], round);
+        raise_flag(peer_flag, round);
     __syncwarp();
     if (takes_part && work.raise && lane == 0)
         *work.round = round;
-    const bool gave_up = has_flag && work.await && !await_flag(work, lane, round);
+    const bool gave_up = has_flag && work.await && !await_flag(work, lane, own_flag, round);
     if (__any_sync(~0u, gave_up) && has_flag) {
-        raise_flag(work.peer_flags[lane], flag_withdrawn(round));
+        raise_flag(peer_flag, flag_withdrawn(round));
         *work.has_withdrawn = true;
     }
 }

@@ -6,12 +6,14 @@
 #define WEIGHTS(W) W(w, 1 / (h * h))
 #define STAGES(S) S(conduct, WRITES(T), RADIUS(1))
 #define EXACT decaying_mode
+#define CHECK complaint_about
+#define GPU_REGISTERS 96
 #include <halostream/model.h>
 
 /* Of two half cells in series. Both cells get the same bits, so what one loses the other gains. */
 HS_POINT real conductance(hs_cell c, int axis, int side) {
     const real own = here(c, conductivity), other = along(c, conductivity, axis, side);
-    return 2 * (own * other) / (own + other);
+    return tame_quotient(2 * (own * other), own + other);
 }
 
 HS_POINT real inflow(hs_cell c, int axis) {
@@ -24,11 +26,22 @@ HS_POINT real heating(hs_cell c) {
 }
 
 HS_POINT void conduct(hs_cell c, real next[]) {
-    next[T] = without_negative_zero(fma(dt_of(c) / here(c, capacity), heating(c), here(c, T)));
+    next[T] = without_negative_zero(
+        fma(tame_quotient(dt_of(c), here(c, capacity)), heating(c), here(c, T)));
 }
 
 HS_HOST double stable_dt(const hs_setup *setup) {
     return 2 * setup->smallest[capacity] / (setup->largest[conductivity] * setup->total_stiffness);
+}
+
+HS_HOST const char *complaint_about(const hs_setup *setup) {
+    const double least = fmin(fmin(setup->smallest[conductivity], setup->smallest[capacity]),
+                              setup->dt),
+                 most =
+                     fmax(fmax(setup->largest[conductivity], setup->largest[capacity]), setup->dt);
+    return least < 1e-60 || most > 1e60
+               ? "conductivity, capacity and time.dt must lie between 1e-60 and 1e60: change units"
+               : NULL;
 }
 
 HS_HOST double decaying_mode(const hs_setup *setup, const hs_point *point) {

@@ -297,11 +297,10 @@ const char *obstacle_to_fusing(const model_description *lists, const model_analy
                : NULL;
 }
 
-bool fits_fused_sweep(const model_description *lists, const model_analysis *analysis, bool on_gpu) {
+bool fits_star_sweep(const model_description *lists, const model_analysis *analysis) {
     static const int nowhere[AXES][SIDES];
-    const stage_reads *all = &analysis->all;
-    bool fits = !all->reads_time && (!analysis->reads_corners || (on_gpu && lists->fuses_corners));
+    bool fits = !analysis->reads_corners || lists->fuses_corners;
     for (int i = lists->field_count; i < lists->array_count; i++)
-        fits &= memcmp(all->reach[i], nowhere, sizeof nowhere) == 0;
+        fits &= memcmp(analysis->all.reach[i], nowhere, sizeof nowhere) == 0;
     return fits;
 }

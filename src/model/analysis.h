@@ -21,7 +21,7 @@ bool model_analyse(const model *equations, const deck *settings, model_analysis 
 const char *obstacle_to_fusing(const model_description *lists, const model_analysis *analysis,
                                const deck *settings);
 
-/* Whether the stage asks for no more than a fused sweep has at hand. */
-bool fits_fused_sweep(const model_description *lists, const model_analysis *analysis, bool on_gpu);
+/* Whether the stage asks for no more than a GPU's sweep of a star has at hand. */
+bool fits_star_sweep(const model_description *lists, const model_analysis *analysis);
 
 #endif

@@ -21,6 +21,9 @@ enum { COMPACT_CELLS = 1 << 21, COMPACT_ROW = 32 };
 /* In a graph, a GPU updates so small a block's interior in less time than joining streams takes. */
 enum { UNSPLIT_CELLS = 1 << 18 };
 
+/* A fused sweep of so small a block is one wave of thread blocks, and two if it is split. */
+enum { UNSPLIT_FUSED_CELLS = 1 << 23 };
+
 /* For each cell of the longest edge. A contrast of 1,000 in viscosity takes some 600. */
 enum { ITERATIONS_PER_CELL = 10000 };
 
@@ -128,8 +131,13 @@ static hs_box smallest_block(const subdomain *part) {
     return box_of_size(extent);
 }
 
+sweep_reads config_reads(const run_config *config) {
+    return (sweep_reads){.varying = config->varies,
+                         .is_star = fits_star_sweep(config->lists, &config->analysis)};
+}
+
 static bool set_limits(run_config *config, const subdomain *part, int substeps, hs_error *error) {
-    const int status = config->kernel->load(config->varies, substeps, &config->limits);
+    const int status = config->kernel->load(config_reads(config), substeps, &config->limits);
     if (part->device.runs_cuda)
         return part->device.ops->launched(status, error);
     return cpu_allocate_scratch() ||
@@ -141,7 +149,7 @@ static bool load_kernel(run_config *config, const subdomain *part, hs_error *err
     const deck *settings = &config->settings;
     MPI_Comm comm = part->grid ? part->group->comm : MPI_COMM_NULL;
     int substeps = settings->exchange.fuse == DECK_AUTO ? INT32_MAX : (int)settings->exchange.fuse;
-    if (!fits_fused_sweep(config->lists, &config->analysis, part->device.runs_cuda))
+    if (config->analysis.all.reads_time) /* a pass has one time */
         substeps = 1;
     config->kernel = model_kernel(config->equations, part->device.runs_cuda,
                                   precision_size(settings->precision), comm, error);
@@ -154,13 +162,15 @@ static bool load_kernel(run_config *config, const subdomain *part, hs_error *err
            set_limits(config, part, substeps, error);
 }
 
-/* Deep halos only pay with a kernel that takes all their steps in one pass. */
+/* Deep halos only pay with a kernel that takes all their steps in one pass. With several fields a
+ * CPU's cache holds only tiles that are too narrow. */
 static void choose_fuse(run_config *config, hs_box block, bool on_gpu) {
     deck *settings = &config->settings;
     const int64_t thinnest = min64(min64(block.hi[X], block.hi[Y]), block.hi[Z]);
     const bool is_single = precision_size(settings->precision) == sizeof(float);
     const int64_t fewest_cells = is_single && !on_gpu ? FUSED_SINGLE_CPU_CELLS : FUSED_CELLS;
     const bool pays = box_volume(block) >= fewest_cells && thinnest >= FUSED_THICKNESS &&
+                      (on_gpu || config->lists->field_count == 1) &&
                       settings->exchange.x_faces != X_FACES_COMPACT;
     if (settings->exchange.fuse == DECK_AUTO)
         settings->exchange.fuse = pays ? config->limits.most_substeps : 1;
@@ -225,10 +235,12 @@ static void thicken_shell(run_config *config, const subdomain *part) {
     int64_t *planes = &config->settings.exchange.shell_width[Z];
     if (config->has_named_z_shell)
         return;
-    if (config->limits.most_substeps > 1)
-        *planes = round_up(divide_up(block.hi[Z], THICK_SLABS_PER_BLOCK), FUSED_SLAB_PLANES);
-    else if (box_volume(block) <= UNSPLIT_CELLS && !config_has_faces(config))
+    const bool is_fused = config->limits.most_substeps > 1;
+    if (box_volume(block) <= (is_fused ? UNSPLIT_FUSED_CELLS : UNSPLIT_CELLS) &&
+        !config_has_faces(config))
         *planes = block.hi[Z] / 2 + 1; /* the largest block may have one plane more */
+    else if (is_fused)
+        *planes = round_up(divide_up(block.hi[Z], THICK_SLABS_PER_BLOCK), FUSED_SLAB_PLANES);
     choose_shell(config, part, Z);
 }
 
@@ -347,7 +359,7 @@ bool config_set_dt(run_config *config, double dt, hs_error *error) {
     config->setup.dt = config->settings.time.dt = dt;
     config->lists->set_weights(&config->setup);
     config->walls = walls_of_deck(config->lists, &config->settings, &config->setup);
-    return dt <= limit ? count_steps(&config->settings, dt, error)
+    return dt <= limit ? model_accepts(config, error) && count_steps(&config->settings, dt, error)
                        : fail(error, HS_ERROR_ARGUMENT,
                               "time.dt %.15g is unstable: the limit for this model, spacing and "
                               "coefficients is "

@@ -35,6 +35,8 @@ bool config_begin(run_config *config, model *equations, const deck *settings, hs
 /* The depth of the halo: while exchange.fuse is still `auto`, the least that it can be. */
 int config_halo(const run_config *config);
 
+sweep_reads config_reads(const run_config *config);
+
 /* Settles device, grid.cells and grid.ranks. */
 void config_take_grid(run_config *config, const subdomain *part);
 

@@ -14,7 +14,7 @@ static sweep sweep_of(const solver *run, const array_set *set, int stage) {
                   .setup = &config->setup,
                   .walls = &config->walls,
                   .stage = stage,
-                  .varying = config->varies,
+                  .reads = config_reads(config),
                   .row_length = run->part.block.extent[X],
                   .boxes = {box_of_size(run->part.block.extent)},
                   .box_count = 1,

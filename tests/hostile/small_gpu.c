@@ -9,9 +9,9 @@ const sweep_kernel *__real_model_kernel(model *equations, bool on_gpu, size_t el
 
 static const sweep_kernel *full;
 
-static int load_what_fits(bool varying_k, int substeps, sweep_limits *limits) {
+static int load_what_fits(sweep_reads reads, int substeps, sweep_limits *limits) {
     const char *most = getenv("HOSTILE_MOST_SUBSTEPS");
-    return full->load(varying_k, most ? (int)min64(substeps, strtol(most, NULL, 10)) : substeps,
+    return full->load(reads, most ? (int)min64(substeps, strtol(most, NULL, 10)) : substeps,
                       limits);
 }
 

@@ -14,7 +14,7 @@ from models.files import (
     model_text,
     write_model,
 )
-from solver.cases import CPU, checkpoints, last_fields, write_datasets
+from solver.cases import CPU, CUDA, checkpoints, last_fields, on, write_datasets
 from solver.reference import Grid
 
 # Names that C's and CUDA's headers have too, and two stages that both write I.
@@ -75,15 +75,20 @@ SINGLE_STAGES = {
     "a corner": "next[u] = (at(c, u, 1, -1, 1) + here(c, u) * here(c, k)) / 2;",
     "a neighbour's coefficient": "next[u] = along(c, u, Z, 1) * along(c, k, Y, -1);",
     "no neighbour": "next[u] *= here(c, k);",
+    "a field at rest": "next[u] = at(c, u, -1, 1, 0) * at(c, still, 1, 1, -1);",
 }
 
 
+@on(CPU, CUDA)
 @pytest.mark.parametrize("reads", SINGLE_STAGES)
-def test_deep_halos_where_the_fused_sweep_has_too_little(halostream, reads):
-    text = model_text(SINGLE_STAGES[reads], lists="#define COEFFICIENTS(C) C(k, 1)")
+def test_fused_steps_that_are_no_star(halostream, backend, reads):
+    fields = "F(u, CELLS)" + " F(still, CELLS, START_AS(random))" * (
+        "still" in SINGLE_STAGES[reads]
+    )
+    text = model_text(SINGLE_STAGES[reads], fields=fields, lists="#define COEFFICIENTS(C) C(k, 1)")
     words = (write_model(halostream, text), *GRID, "initial=random", "coefficient=inclusion")
     words += ("time.steps=11",)
-    fused = CPU.run(halostream, *words, "exchange.fuse=3", ranks=4)
+    fused = backend.run(halostream, *words, "exchange.fuse=3", ranks=4)
     assert fused.checksum == CPU.run(halostream, *words, *PLAIN, ranks=2).checksum
     assert fused.report["config"]["exchange"]["fuse"] == 3
 

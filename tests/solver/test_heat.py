@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from solver.cases import CPU, last_fields, write_datasets
+from solver.cases import CPU, CUDA, last_fields, write_datasets
 
 DEPTH, BOTTOM_LAYER, LOWER, UPPER, PRODUCTION, FLUX, TOP = 30e3, 15e3, 3.5, 2.0, 1e-6, 0.03, 283
 
@@ -97,3 +97,27 @@ def test_a_mode_fits_unlike_walls(halostream):
         for n in (8, 16)
     ]
     assert errors[0] / errors[1] == pytest.approx(4, rel=0.05)
+
+
+@pytest.mark.parametrize("key", ["coefficient=1e61", "coefficient=in.h5:/k", "time.dt=1e-61"])
+def test_numbers_that_a_gpu_would_divide_otherwise_are_refused(halostream, key):
+    write_datasets(halostream.directory / "in.h5", k=np.logspace(-61, 0, 64).reshape(4, 4, 4))
+    result = CPU.run(halostream, "model=heat", "grid.cells=4", key).expect(2)
+    assert "must lie between 1e-60 and 1e60" in result.errors[0]
+
+
+@pytest.mark.gpu
+def test_a_gpu_divides_as_the_cpu_does(halostream):
+    """Each cell's T becomes dt / capacity. Mantissas next to a power of 2 are the hard ones."""
+    random, shape = np.random.default_rng(3), (32, 64, 64)
+    near = random.integers(0, 4, shape) * 2.0**-52
+    mantissas = np.choose(
+        random.integers(0, 3, shape), [1 + near, 2 - near, 1 + random.random(shape)]
+    )
+    capacity = np.ldexp(mantissas, random.integers(-20, 190, shape))
+    write_datasets(halostream.directory / "in.h5", capacity=capacity)
+    words = ("model=heat", "grid.cells=[64,64,32]", "initial=0", "coefficients.production=1")
+    words += ("coefficients.capacity=in.h5:/capacity", "coefficient=1e-9", "time.steps=1")
+    for dt in (1.0, 2 - 2.0**-52, 1 + 2.0**-52, 0.3):
+        CUDA.run(halostream, *words, f"time.dt={dt!r}", f"checkpoint.directory={dt!r}").expect(0)
+        assert np.array_equal(last_fields(halostream.directory / repr(dt))["T"], dt / capacity)

@@ -43,8 +43,9 @@ def test_blocks_with_no_interior(halostream, backend, cells, axis):
         case(HOSTILE, 63, {"transport": "ipc", "link.latency_us": 50000}, 1),
         case(HOSTILE, 63, {"transport": "staged"}, 1),
         case(CPU, 63, {}, 1),
-        case(CUDA, 150, {"fuse": 4}, 32),
-        case(HOSTILE, 150, {"fuse": 4}, 32),
+        case(CUDA, 150, {"fuse": 4}, 76),
+        case(HOSTILE, 150, {"fuse": 4}, 76),
+        case(HOSTILE, 2100, {"fuse": 4}, 272),
         case(HOSTILE, 150, {"transport": "staged", "fuse": 4}, 16),
     ],
 )

@@ -1,10 +1,23 @@
 """Blocks that are large enough for several tiles or bands, or to outgrow the caches."""
 
 import itertools
+from dataclasses import replace
 
 import pytest
 
-from solver.cases import CPU, CUDA, HOSTILE, MODELS, PRECISIONS, Problem, assert_exact, case, launch
+from solver.cases import (
+    CPU,
+    CUDA,
+    HOSTILE,
+    MODELS,
+    PERIODIC,
+    PRECISIONS,
+    Problem,
+    assert_exact,
+    case,
+    launch,
+    plain_checksum,
+)
 
 
 @pytest.mark.parametrize(
@@ -38,15 +51,56 @@ def kernel_cases():
     """Each GPU kernel in each of its forms, on grids that end within a tile."""
     for precision, coefficient in itertools.product(PRECISIONS, (0.8, "inclusion")):
         cells = (263, 61, 140) if precision == "single" else (150, 70, 41)
-        for model in MODELS:
+        for model in (*MODELS, "heat"):
             problem = Problem(model, precision, cells, coefficient=coefficient, steps=11)
-            for fuse in {"diffusion": (1, 2, 3, 4, 5), "diffusion27": (1, 2)}.get(model, (1,)):
+            if model == "heat":  # which walls keep from fusing
+                problem = replace(problem, boundary=PERIODIC)
+            for fuse in {"diffusion": (1, 2, 3, 4, 5), "wave": (1,)}.get(model, (1, 2)):
                 yield case(CUDA, problem, fuse)
 
 
 @pytest.mark.parametrize("backend, problem, fuse", list(kernel_cases()))
 def test_several_tiles(halostream, backend, problem, fuse):
     assert_exact(halostream, backend, problem, 1, {"fuse": fuse})
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    "problem",
+    [
+        Problem(cells=(117, 53, 37)),
+        Problem(cells=(80, 32, 5), coefficient=0.8),
+        Problem(precision="single", cells=(143, 29, 211)),
+        Problem("diffusion27", cells=(71, 45, 30)),
+    ],
+    ids=str,
+)
+def test_tiles_that_fold_along_both_axes(halostream, problem):
+    assert_exact(halostream, CUDA, problem, 1, {"fuse": 4, "schedule": "sequential"})
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("exchange", [{"x_faces": "slab"}, {"x_faces": "compact"}], ids=str)
+def test_threads_that_climb_through_planes(halostream, exchange):
+    problem = ("model=stokes", "grid.cells=[201,150,127]", "grid.boundary=neumann", "time.steps=3")
+    problem += ("coefficient=inclusion", "coefficients.density=random", "solve.tolerance=off")
+    assert launch(halostream, CUDA, problem, 1, exchange).checksum == plain_checksum(problem)
+
+
+@pytest.mark.parametrize(
+    "backend, model, exchange",
+    [
+        case(backend, model, exchange)
+        for backend in (CPU, CUDA)
+        for model, exchange in (
+            ("acoustic", {"fuse": 5}),
+            ("heat", {"fuse": 4, "schedule": "pipeline", "band_pairs": 2}),
+        )
+    ],
+)
+def test_fused_tiles_of_several_arrays(halostream, backend, model, exchange):
+    problem = Problem(model, cells=(139, 131, 13), boundary=PERIODIC, steps=11)
+    assert_exact(halostream, backend, problem, (1, 2, 1), exchange)
 
 
 @pytest.mark.parametrize(

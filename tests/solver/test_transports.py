@@ -173,6 +173,7 @@ def test_ranks_that_share_a_gpu_are_warned(halostream, backend):
         case(CUDA, "memcheck", "acoustic", 1, {"packing": "memcpy3d"} | COMPACT | PIPELINE),
         case(CUDA, "memcheck", "diffusion", 1, {"transport": "ipc", "fuse": 6} | COPIED | PIPELINE),
         case(CUDA, "racecheck", "diffusion", 1, {"fuse": 4}),
+        case(CUDA, "racecheck", "acoustic", 1, {"fuse": 2}),
     ],
 )
 def test_under_compute_sanitizer(halostream, backend, tool, model, ranks, exchange):

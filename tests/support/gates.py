@@ -22,7 +22,7 @@ def verdicts(result, strict=False):
         assert not check["remedy"] or check["remedy"] in result.stdout
     failed = {f"FAILED {name}: {checks[name]['measured']}" for name in failing(result, strict)}
     assert set(lines[: len(failed)]) == failed, result
-    assert result.report["passed"] == lines[0].startswith("PASSED") == (not failed)
+    assert result.report["passed"] == lines[0].startswith("PASSED") == (not failed), result
     result.expect(int(bool(failed)))
     return {name: check["verdict"] for name, check in checks.items()}
 

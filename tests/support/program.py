@@ -191,7 +191,8 @@ class Process:
             assert len(set(statuses)) == 1, f"statuses {statuses}: {self.command}\n{self.stderr}"
             status = statuses[0]
         report = json.loads(self._read("report.json") or "null")
-        return Result(self.command, status, self._read("stdout"), self.stderr, report, statuses)
+        stdout = self._read("stdout").replace("\0", "")  # Open MPI 5 puts one after its warnings
+        return Result(self.command, status, stdout, self.stderr, report, statuses)
 
     def close(self):
         self.kill()

@@ -42,7 +42,7 @@ def check_queued_work_keeps_a_few_arrays(xp):
             plan.exchange(u := xp.put(bare))
             used.append(weakref.ref(u))
             del u
-            assert used[-1]() and sum(array() is not None for array in used) <= 4
+            assert used[-1]() is not None and sum(array() is not None for array in used) <= 4
         plan.wait()
         assert not any(array() for array in used)
 

@@ -1,13 +1,20 @@
-// One time level of a fused sweep. It takes in a thread's patch of the newest plane, and gives out
-// the next time level of the plane before. Neighbours along z are the thread's own, those along x
-// come by shuffle, and those along y through shared memory. At the tile's rim they are wrong, but
-// that is margin.
+// One time level of a star's fused sweep. It takes in a thread's patch of the newest plane, and
+// gives out the next time level of the plane before. Neighbours along z are the thread's own, those
+// along x come by shuffle, and those along y through shared memory. At the tile's rim they are
+// wrong, but that is margin.
 #pragma once
 
-#include "kernels/cuda/fused_tiling.cuh"
+#include "kernels/cuda/cells.cuh"
 
 namespace {
-namespace fused {
+namespace star {
+
+constexpr int LANES = 32, WARPS = 8;
+#ifdef FUSED_BY_AXES
+constexpr int ROWS = 3;
+#else
+constexpr int ROWS = 4;
+#endif
 
 struct patch {
     cells row[ROWS];
@@ -128,5 +135,5 @@ struct level {
 
 #endif
 
-} // namespace fused
+} // namespace star
 } // namespace

@@ -1,30 +1,65 @@
-// Several time steps of a stencil of radius 1 in one pass over memory.
+// Several time steps of one field with a star of radius 1 in one pass over memory.
 //
 // A block takes an x-y tile, with a margin that goes stale by one cell per step, and streams it
 // along z. Each plane that comes in yields one plane of every later time level, each a plane behind
 // the last. The levels live in registers, and only the final one is stored.
 #pragma once
 
-#include "kernels/cuda/fused_levels.cuh"
+#include "kernels/cuda/fused_tiling.cuh"
+#include "kernels/cuda/star_levels.cuh"
 
 #include <cuda_pipeline.h>
-#include <cuda_runtime.h>
 
 namespace {
-namespace fused {
+namespace star {
 
-constexpr int MAX_STEPS = HAS_FUSED_SWEEP ? FUSED_STEPS : 1;
-constexpr int PREFETCH = sizeof(real) == 4 ? 3 : 2; // planes on their way from memory
+constexpr int MAX_STEPS = CAN_BE_STAR ? FUSED_STEPS : 1;
+
+// The planes on their way from memory. Fewer steps stay within a small GPU's shared memory.
+template <int STEPS, bool VARYING>
+constexpr int PREFETCH = sizeof(real) == 4 ? 3
+                         : STEPS < 3       ? 2
+                         : VARYING         ? 3
+                                           : 2;
 
 template <int STEPS, bool VARYING> struct shared_memory {
-    cells incoming[1 + VARYING][PREFETCH][WARPS][ROWS][LANES]; // u and k, private to each thread
+    cells incoming[1 + VARYING][PREFETCH<STEPS, VARYING>][WARPS][ROWS]
+                  [LANES]; // u and k, private to each thread
     edge_rows edges[STEPS][2];
 };
 
-struct arguments {
-    sweep_operands data;
-    tiling boxes[SWEEP_MAX_BOXES];
+constexpr __host__ __device__ fused::tile_shape shape_for(int steps) {
+    return {
+        steps, {LANES * WIDTH, WARPS * ROWS}, {(steps + WIDTH - 1) / WIDTH * WIDTH, steps}, {2, 1}};
+}
+
+// Where a thread's patch lies, and which parts of it matter.
+struct placement {
+    int64_t offset; // of its first cell, in its first plane
+    int planes;
+    unsigned rows_to_load : 8, rows_to_store : 8,
+        columns_to_store : 8; // bit masks, which share a register
 };
+
+// All folds of a block take as many planes, so the last may repeat some. They get the same bits.
+template <int STEPS>
+__device__ __forceinline__ placement place_thread(const fused::tilings &boxes,
+                                                  const int64_t stride[AXES]) {
+    constexpr fused::tile_shape SHAPE = shape_for(STEPS);
+    const fused::chunk own = fused::chunk_of_block(boxes, SHAPE.kept(X), SHAPE.kept(Y));
+    const unsigned lanes = LANES >> own.folds[X], warps = WARPS >> own.folds[Y];
+    const int fold = threadIdx.x / lanes + (threadIdx.y / warps << own.folds[X]);
+    const int planes = ((own.hi[Z] - own.lo[Z] - 1) >> (own.folds[X] + own.folds[Y])) + 1;
+
+    const int x = own.tile_x - SHAPE.margin[X] + threadIdx.x % lanes * WIDTH;
+    const int y = own.lo[Y] - STEPS + threadIdx.y % warps * ROWS;
+    const int z = min(own.lo[Z] + fold * planes, own.hi[Z] - planes);
+    const bool is_needed = mask_of_range(x, WIDTH, own.lo[X] - STEPS, own.hi[X] + STEPS);
+    return {x + y * stride[Y] + z * stride[Z], planes,
+            is_needed ? mask_of_range(y, ROWS, own.lo[Y] - STEPS, own.hi[Y] + STEPS) : 0,
+            mask_of_range(y, ROWS, own.lo[Y], own.hi[Y]),
+            mask_of_range(x, WIDTH, own.lo[X], own.hi[X])};
+}
 
 __device__ __forceinline__ void prefetch(cells (&slot)[ROWS][LANES], const real *first,
                                          int64_t row_stride, unsigned rows) {
@@ -60,9 +95,10 @@ __device__ __forceinline__ void store(const patch &values, real *first, int64_t 
 
 template <int STEPS, bool VARYING>
 __global__ __launch_bounds__(LANES *WARPS,
-                             1) void sweep_boxes(const __grid_constant__ arguments work) {
+                             1) void sweep_boxes(const __grid_constant__ fused::arguments work) {
     extern __shared__ cells dynamic_memory[];
     auto &shared = *(shared_memory<STEPS, VARYING> *)dynamic_memory;
+    constexpr int AHEAD = PREFETCH<STEPS, VARYING>;
     const sweep_operands &data = work.data;
     const placement place = place_thread<STEPS>(work.boxes, data.stride);
     const int warp = threadIdx.y, turns = place.planes + 2 * STEPS;
@@ -71,31 +107,30 @@ __global__ __launch_bounds__(LANES *WARPS,
     const auto fetch = [&](int turn) {
         const int64_t plane = place.offset + (turn - STEPS) * data.stride[Z];
         const unsigned rows = turn < turns ? place.rows_to_load : 0;
-        prefetch(shared.incoming[0][turn % PREFETCH][warp], data.in[0] + plane, data.stride[Y],
-                 rows);
+        prefetch(shared.incoming[0][turn % AHEAD][warp], data.in[0] + plane, data.stride[Y], rows);
         if (VARYING)
-            prefetch(shared.incoming[VARYING][turn % PREFETCH][warp],
+            prefetch(shared.incoming[VARYING][turn % AHEAD][warp],
                      data.in[ARRAY_COUNT - 1] + plane - data.stride[Z], data.stride[Y],
                      turn >= 2 ? rows : 0);
         __pipeline_commit();
     };
-    for (int turn = 0; turn < PREFETCH; turn++)
+    for (int turn = 0; turn < AHEAD; turn++)
         fetch(turn);
 
     level levels[STEPS] = {};
     patch k[STEPS] = {};
 #pragma unroll 2
     for (int turn = 0; turn < turns; turn++) {
-        __pipeline_wait_prior(PREFETCH - 1);
-        patch newest = take(shared.incoming[0][turn % PREFETCH][warp]);
+        __pipeline_wait_prior(AHEAD - 1);
+        patch newest = take(shared.incoming[0][turn % AHEAD][warp]);
         if (VARYING) {
 #pragma unroll
             for (int i = STEPS - 1; i > 0; i--)
                 k[i] = k[i - 1];
-            k[0] = take(shared.incoming[VARYING][turn % PREFETCH][warp]);
+            k[0] = take(shared.incoming[VARYING][turn % AHEAD][warp]);
         }
         __syncthreads();
-        fetch(turn + PREFETCH);
+        fetch(turn + AHEAD);
 #pragma unroll
         for (int i = 0; i < STEPS; i++)
             newest = levels[i].template advance<VARYING>(newest, k[i], data, shared.edges[i], turn);
@@ -105,61 +140,18 @@ __global__ __launch_bounds__(LANES *WARPS,
     }
 }
 
-struct variant {
-    void (*kernel)(arguments);
-    size_t shared_bytes;
-};
-
-template <int STEPS = MAX_STEPS> variant variant_for(int steps, bool varying) {
+template <int STEPS = MAX_STEPS> fused::variant variant_for(int steps, bool varying) {
     constexpr bool CAN_VARY = COEFFICIENT_COUNT > 0;
     if constexpr (STEPS < 2)
         return {};
-    else if (steps < STEPS)
+    else if (steps != STEPS)
         return variant_for<STEPS - 1>(steps, varying);
-    else if (varying)
-        return {sweep_boxes<STEPS, CAN_VARY>, sizeof(shared_memory<STEPS, CAN_VARY>)};
     else
-        return {sweep_boxes<STEPS, false>, sizeof(shared_memory<STEPS, false>)};
+        return {varying ? sweep_boxes<STEPS, CAN_VARY> : sweep_boxes<STEPS, false>,
+                shape_for(STEPS), dim3(LANES, WARPS),
+                varying ? sizeof(shared_memory<STEPS, CAN_VARY>)
+                        : sizeof(shared_memory<STEPS, false>)};
 }
 
-inline cudaError_t read_attribute(cudaDeviceAttr attribute, int *value) {
-    int ordinal = 0;
-    const cudaError_t status = cudaGetDevice(&ordinal);
-    return status ? status : cudaDeviceGetAttribute(value, attribute, ordinal);
-}
-
-inline cudaError_t launch(const sweep *work, cudaStream_t stream) {
-    int multiprocessors = 0;
-    if (const cudaError_t status = read_attribute(cudaDevAttrMultiProcessorCount, &multiprocessors))
-        return status;
-    arguments packed = {operands_of(work), {}};
-    for (int i = 0; i < work->box_count; i++)
-        packed.boxes[i] = tile_box(work->boxes[i], work->substeps);
-    const unsigned blocks =
-        number_blocks(packed.boxes, work->box_count, work->substeps, multiprocessors, work->role);
-    const variant chosen = variant_for(work->substeps, work->varying);
-    void *pointers[] = {&packed};
-    return cudaLaunchKernel((const void *)chosen.kernel, blocks, dim3(LANES, WARPS), pointers,
-                            chosen.shared_bytes, stream);
-}
-
-// Loads the variants of up to `substeps` steps that fit this GPU's shared memory.
-inline cudaError_t load(bool varying, int substeps, sweep_limits *limits) {
-    int available = 0;
-    cudaError_t status = read_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, &available);
-    for (int steps = 2; steps <= min64(substeps, MAX_STEPS) && !status; steps++) {
-        const variant chosen = variant_for(steps, varying);
-        if (chosen.shared_bytes > (size_t)available)
-            break;
-        cudaFuncAttributes attributes;
-        status = cudaFuncGetAttributes(&attributes, chosen.kernel);
-        if (!status)
-            status = cudaFuncSetAttribute(
-                chosen.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, chosen.shared_bytes);
-        *limits = {steps, {tile_width(steps), tile_height(steps)}};
-    }
-    return status;
-}
-
-} // namespace fused
+} // namespace star
 } // namespace
