@@ -15,12 +15,9 @@ namespace star {
 
 constexpr int MAX_STEPS = CAN_BE_STAR ? FUSED_STEPS : 1;
 
-// The planes on their way from memory. Fewer steps stay within a small GPU's shared memory.
+// The planes on their way from memory. Two steps keep within a small GPU's shared memory.
 template <int STEPS, bool VARYING>
-constexpr int PREFETCH = sizeof(real) == 4 ? 3
-                         : STEPS < 3       ? 2
-                         : VARYING         ? 3
-                                           : 2;
+constexpr int PREFETCH = sizeof(real) == 4 || (STEPS > 2 && VARYING) ? 3 : 2;
 
 template <int STEPS, bool VARYING> struct shared_memory {
     cells incoming[1 + VARYING][PREFETCH<STEPS, VARYING>][WARPS][ROWS]
