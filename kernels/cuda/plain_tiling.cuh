@@ -22,7 +22,7 @@ constexpr int LANES_LOG2 = THREADS_LOG2 - (MODEL_RADIUS > 2 ? 3 : 2);
 // Few blocks of a heavy model fit a multiprocessor, so its L1 has room for their planes. Its
 // threads therefore climb through several, as far as that leaves enough threads for the GPU.
 constexpr bool CLIMBS = IS_HEAVY && GPU_PLANES == 1;
-constexpr int LONGEST_CLIMB = MODEL_RADIUS == 1 ? 8 : 4;
+constexpr int LONGEST_CLIMB = MODEL_RADIUS == 1 ? 8 : 3;
 constexpr int64_t ENOUGH_THREADS = 1 << 20;
 
 // Blocks go through y in bands, so that the planes that a thread reads stay in L2 for those above.
