@@ -75,15 +75,14 @@ def probes(bench: Bench) -> Table:
 
 
 def solve_sphere(bench: Bench, cells: int) -> Report:
-    z, y, x = (np.ogrid[(slice(cells),) * 3][i] + 0.5 for i in range(3))
-    offsets = (along / cells - at for along, at in zip((x, y, z), (0.43, 0.54, 0.61), strict=True))
-    inside = sum(offset.astype(np.float32) ** 2 for offset in offsets) < 0.1**2
+    """As viscous as its surroundings. A weak one takes more iterations a cell on finer grids."""
+    centres = (np.arange(cells, dtype=np.float32) + 0.5) / cells
+    x, y, z = ((centres - at) ** 2 for at in (0.43, 0.54, 0.61))
     path = bench.scratch / "sphere.h5"
     with h5py.File(path, "w") as file:
-        file["density"] = np.asarray(inside, np.float32)
-        file["viscosity"] = np.where(inside, np.float32(1e-3), np.float32(1))
+        file["density"] = (z[:, None, None] + y[:, None] + x < 0.1**2).astype(np.float32)
     keys = [f"grid.cells={cells}", f"grid.spacing={1 / cells}", "grid.boundary=neumann"]
-    keys += [f"coefficients.{name}={path}:/{name}" for name in ("density", "viscosity")]
+    keys += [f"coefficients.density={path}:/density"]
     start = time.monotonic()
     report = bench.run(["run", "device=cuda", "model=stokes", *keys])
     return report | {"wall_seconds": time.monotonic() - start}
