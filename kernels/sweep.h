@@ -87,7 +87,7 @@ struct sweep_kernel {
     int (*launch)(const sweep *work, void *stream);
 
     /* On a CPU. The threads are the program's, so a model needs no OpenMP library of its own. */
-    void (*size_tiles)(const sweep *work, hs_box box, int64_t most[AXES]);
+    void (*size_tiles)(const sweep *work, hs_box box, int64_t l2_bytes, int64_t most[AXES]);
     void (*update_tile)(const sweep *work, hs_box tile, void *scratch);
 };
 

@@ -152,9 +152,19 @@ HS_INLINE void fused_sweep(const sweep *work, hs_box tile, kept_planes *kept) {
         }
 }
 
-static void size_fused_tiles(hs_box box, int steps, int64_t most[AXES]) {
-    most[X] = round_up(even_part(box_extent(box, X), TILE_WIDTH), LINE_CELLS);
-    const int64_t rows = PLANE_CELLS / pitch_for(most[X]) - 2 * (int64_t)(steps - 1);
+/* A tile has some 16 planes in use, which may take two thirds of a large L2 cache. Tiles that fit a
+ * small one would be mostly margin, so those are left to L3. */
+static int64_t plane_cells_for(int64_t l2_bytes) {
+    enum { LARGE_L2_BYTES = 1 << 20, PLANES_IN_L2 = 24 };
+    const int64_t fitting = l2_bytes / PLANES_IN_L2 / FIELD_COUNT / (int64_t)sizeof(real);
+    return l2_bytes < LARGE_L2_BYTES ? PLANE_CELLS : min64(fitting, PLANE_CELLS);
+}
+
+static void size_fused_tiles(hs_box box, int steps, int64_t l2_bytes, int64_t most[AXES]) {
+    const int64_t cells = plane_cells_for(l2_bytes);
+    const int64_t widest = cells < PLANE_CELLS ? TILE_WIDTH / 2 : TILE_WIDTH;
+    most[X] = round_up(even_part(box_extent(box, X), widest), LINE_CELLS);
+    const int64_t rows = cells / pitch_for(most[X]) - 2 * (int64_t)(steps - 1);
     most[Y] = even_part(box_extent(box, Y), rows);
     most[Z] = box_extent(box, Z);
 }

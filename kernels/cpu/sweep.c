@@ -43,9 +43,9 @@ static void sweep_tile(const sweep *work, hs_box tile, void *scratch) {
         sweep_plain_tile(work, tile, scratch);
 }
 
-static void sweep_size_tiles(const sweep *work, hs_box box, int64_t most[AXES]) {
+static void sweep_size_tiles(const sweep *work, hs_box box, int64_t l2_bytes, int64_t most[AXES]) {
     if (work->substeps > 1)
-        size_fused_tiles(box, work->substeps, most);
+        size_fused_tiles(box, work->substeps, l2_bytes, most);
     else
         size_plain_tiles(box, most);
 }

@@ -2,16 +2,22 @@
 
 #include <omp.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { PARALLEL_CELLS = 16384, TILES_PER_THREAD = 4, FEWEST_PLANES = 16 };
 
 /* Too large for a thread's stack, so it is kept until the process ends. */
 static char (*scratch_of_thread)[SWEEP_SCRATCH_BYTES];
 
+/* Of one core; 0 or less if unknown. Asking is slow in a virtual machine. */
+static int64_t l2_bytes;
+
 bool cpu_allocate_scratch(void) {
     const size_t threads = (size_t)max64(omp_get_max_threads(), omp_get_num_procs());
-    if (!scratch_of_thread)
+    if (!scratch_of_thread) {
         scratch_of_thread = aligned_alloc(CACHE_LINE, threads * SWEEP_SCRATCH_BYTES);
+        l2_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    }
     return scratch_of_thread;
 }
 
@@ -27,7 +33,7 @@ static int64_t tile_planes(hs_box box, const int64_t most[AXES]) {
 
 static void sweep_box(const sweep *work, hs_box box) {
     int64_t most[AXES];
-    work->kernel->size_tiles(work, box, most);
+    work->kernel->size_tiles(work, box, l2_bytes, most);
     const int64_t planes = tile_planes(box, most);
 #pragma omp parallel for collapse(3) schedule(dynamic) if (box_volume(box) >= PARALLEL_CELLS)
     for (int64_t z = box.lo[Z]; z < box.hi[Z]; z += planes)
