@@ -78,7 +78,7 @@ enum {
 /* a / b to the bit, if both lie between 1e-140 and 1e140. A GPU's own division has a branch for
  * other numbers, which keeps it from working on several at once. This is Newton's method for 1 / b,
  * and Markstein's correction of the product. */
-HS_POINT real tame_quotient(real a, real b) {
+HS_POINT real hs_tame_quotient(real a, real b) {
 #ifdef __CUDA_ARCH__
     if constexpr (sizeof(real) == sizeof(double)) {
         double inverse;
@@ -200,8 +200,8 @@ enum {
                    (RADIUS_BITS >= 256),
 
     /* The rest depends on what the stage reads, which is found out at run time. */
-    CAN_FUSE = STAGE_COUNT == 1 && PREVIOUS_COUNT == 0 && MODEL_RADIUS == 1,
-    CAN_BE_STAR = CAN_FUSE && FIELD_COUNT == 1 && COEFFICIENT_COUNT <= 1
+    SWEEP_CAN_FUSE = STAGE_COUNT == 1 && PREVIOUS_COUNT == 0 && MODEL_RADIUS == 1,
+    SWEEP_CAN_BE_STAR = SWEEP_CAN_FUSE && FIELD_COUNT == 1 && COEFFICIENT_COUNT <= 1
 };
 
 #ifndef FUSED_STEPS

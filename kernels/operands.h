@@ -54,11 +54,6 @@ typedef struct {
     int64_t row_stride[ARRAY_COUNT];
 } sweep_window;
 
-/* Whether a fused sweep has levels in between of this array. */
-HS_INLINE bool is_stepped(int array) {
-    return array < FIELD_COUNT && (stage_writes(0) >> (array & 63) & 1);
-}
-
 /* All of a cell's surroundings, if they are a star of one field. */
 typedef struct {
     real centre, coefficient, west, east, south, north, below, above;
@@ -232,8 +227,8 @@ HS_INLINE struct hs_place place_of_star(const sweep_operands *data, bool varying
     return place;
 }
 
-HS_INLINE struct hs_place place_in_window(const sweep_operands *data, bool varying,
-                                          const sweep_window *window, int lane) {
+HS_INLINE struct hs_place sweep_place_in(const sweep_operands *data, bool varying,
+                                         const sweep_window *window, int lane) {
     const struct hs_place place = {data, 0, varying, NULL,  X,      0,   lane,
                                    0,    0, 0,       false, window, NULL};
     return place;

@@ -41,7 +41,7 @@ typedef struct {
 /* What only a run knows of its stages. */
 typedef struct {
     bool varying; /* the coefficients are arrays */
-    bool is_star; /* no field is read across an edge, and no coefficient off centre */
+    bool is_star; /* they read no more than a GPU's sweep of a star has at hand */
 } sweep_reads;
 
 typedef struct sweep_kernel sweep_kernel;

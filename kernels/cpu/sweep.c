@@ -25,7 +25,7 @@ HS_INLINE void sweep_residuals(const sweep *work, hs_box tile) {
 }
 
 HS_INLINE void sweep_steps(const sweep *work, hs_box tile, void *scratch) {
-    if (CAN_FUSE)
+    if (SWEEP_CAN_BE_STAR)
         fused_sweep(work, tile, scratch);
 }
 
@@ -50,9 +50,10 @@ static void sweep_size_tiles(const sweep *work, hs_box box, int64_t l2_bytes, in
         size_plain_tiles(box, most);
 }
 
+/* With more arrays than a star has, the tiles that fit the cache are too small to gain. */
 static int sweep_limits_for(sweep_reads reads, int substeps, sweep_limits *limits) {
     (void)reads;
-    const int steps = CAN_FUSE ? (int)min64(substeps, FUSED_STEPS) : 1;
+    const int steps = SWEEP_CAN_BE_STAR ? (int)min64(substeps, FUSED_STEPS) : 1;
     *limits = (sweep_limits){steps, {steps > 1 ? TILE_WIDTH : 1, 1}};
     return 0;
 }

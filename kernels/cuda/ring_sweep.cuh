@@ -21,6 +21,11 @@ constexpr int TURN_PLANES = FIELD_COUNT == 1 ? 2 : 1;
 constexpr int SLOTS = 2 * TURN_PLANES + 2;
 typedef cells kept_planes[SLOTS][FIELD_COUNT][ROWS][LANES];
 
+// Whether the ring has the level in between of this array.
+HS_INLINE bool is_stepped(int array) {
+    return array < FIELD_COUNT && (stage_writes(0) >> (array & 63) & 1);
+}
+
 // All that lies round a thread's cells in a turn. The compiler drops what the stage does not read.
 template <int PLANES> struct surroundings {
     cells of[ARRAY_COUNT][PLANES + 3][3][3];
@@ -70,7 +75,7 @@ template <bool VARYING> struct column {
 #pragma unroll
         for (int lane = 0; lane < WIDTH; lane++) {
             real updated[NAME_COUNT];
-            const hs_place place = place_in_window(&data, VARYING, &window, lane);
+            const hs_place place = sweep_place_in(&data, VARYING, &window, lane);
             sweep_call_stage(&place, updated);
 #pragma unroll
             for (int field = 0; field < FIELD_COUNT; field++)
@@ -128,7 +133,7 @@ __global__ __launch_bounds__(LANES *ROWS,
 // No GPU has more shared memory, so a model with too many fields need not compile this kernel.
 constexpr size_t MOST_SHARED_BYTES = 227 << 10;
 
-template <bool EXISTS = CAN_FUSE && sizeof(kept_planes) <= MOST_SHARED_BYTES>
+template <bool EXISTS = SWEEP_CAN_FUSE && sizeof(kept_planes) <= MOST_SHARED_BYTES>
 fused::variant variant_for(int steps, bool varying) {
     constexpr bool CAN_VARY = EXISTS && COEFFICIENT_COUNT > 0, CONSTANT = !EXISTS;
     if constexpr (EXISTS)

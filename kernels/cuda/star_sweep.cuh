@@ -13,7 +13,7 @@
 namespace {
 namespace star {
 
-constexpr int MAX_STEPS = CAN_BE_STAR ? FUSED_STEPS : 1;
+constexpr int MAX_STEPS = SWEEP_CAN_BE_STAR ? FUSED_STEPS : 1;
 
 // The planes on their way from memory. Two steps keep within a small GPU's shared memory.
 template <int STEPS, bool VARYING>

@@ -5,8 +5,8 @@
 #include "kernels/cuda/star_sweep.cuh"
 
 static fused::variant fused_variant(sweep_reads reads, int steps) {
-    return CAN_BE_STAR && reads.is_star ? star::variant_for(steps, reads.varying)
-                                        : ring::variant_for(steps, reads.varying);
+    return SWEEP_CAN_BE_STAR && reads.is_star ? star::variant_for(steps, reads.varying)
+                                              : ring::variant_for(steps, reads.varying);
 }
 
 static int launch(const sweep *work, void *stream) {
@@ -20,7 +20,9 @@ static int launch(const sweep *work, void *stream) {
 static int load(sweep_reads reads, int substeps, sweep_limits *limits) {
     *limits = {1, {1, 1}};
     cudaError_t status = IS_ITERATIVE ? residual_sum::load() : cudaSuccess;
-    for (int steps = 2; steps <= min64(substeps, FUSED_STEPS) && !status; steps++)
+    // A pass may be shorter than the limit, so the first kernel that does not fit is the end.
+    const int wanted = min64(substeps, FUSED_STEPS);
+    for (int steps = 2; steps <= wanted && limits->most_substeps == steps - 1 && !status; steps++)
         status = fused::load(fused_variant(reads, steps), limits);
     return status ? status : plain::load(reads.varying);
 }

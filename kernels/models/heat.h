@@ -13,7 +13,7 @@
 /* Of two half cells in series. Both cells get the same bits, so what one loses the other gains. */
 HS_POINT real conductance(hs_cell c, int axis, int side) {
     const real own = here(c, conductivity), other = along(c, conductivity, axis, side);
-    return tame_quotient(2 * (own * other), own + other);
+    return hs_tame_quotient(2 * (own * other), own + other);
 }
 
 HS_POINT real inflow(hs_cell c, int axis) {
@@ -27,7 +27,7 @@ HS_POINT real heating(hs_cell c) {
 
 HS_POINT void conduct(hs_cell c, real next[]) {
     next[T] = without_negative_zero(
-        fma(tame_quotient(dt_of(c), here(c, capacity)), heating(c), here(c, T)));
+        fma(hs_tame_quotient(dt_of(c), here(c, capacity)), heating(c), here(c, T)));
 }
 
 HS_HOST double stable_dt(const hs_setup *setup) {

@@ -162,11 +162,6 @@ static bool load_kernel(run_config *config, const subdomain *part, hs_error *err
            set_limits(config, part, substeps, error);
 }
 
-/* With more arrays than these, the tiles that fit a CPU's cache are too small to gain. */
-static bool fusing_suits_cpu(const model_description *lists) {
-    return lists->field_count == 1 && lists->array_count <= 2;
-}
-
 /* Deep halos only pay with a kernel that takes all their steps in one pass. */
 static void choose_fuse(run_config *config, hs_box block, bool on_gpu) {
     deck *settings = &config->settings;
@@ -174,7 +169,6 @@ static void choose_fuse(run_config *config, hs_box block, bool on_gpu) {
     const bool is_single = precision_size(settings->precision) == sizeof(float);
     const int64_t fewest_cells = is_single && !on_gpu ? FUSED_SINGLE_CPU_CELLS : FUSED_CELLS;
     const bool pays = box_volume(block) >= fewest_cells && thinnest >= FUSED_THICKNESS &&
-                      (on_gpu || fusing_suits_cpu(config->lists)) &&
                       settings->exchange.x_faces != X_FACES_COMPACT;
     if (settings->exchange.fuse == DECK_AUTO)
         settings->exchange.fuse = pays ? config->limits.most_substeps : 1;

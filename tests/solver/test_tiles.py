@@ -90,15 +90,12 @@ def test_threads_that_climb_through_planes(halostream, exchange):
 @pytest.mark.parametrize(
     "backend, model, exchange",
     [
-        case(backend, model, exchange)
-        for backend in (CPU, CUDA)
-        for model, exchange in (
-            ("acoustic", {"fuse": 5}),
-            ("heat", {"fuse": 4, "schedule": "pipeline", "band_pairs": 2}),
-        )
+        case(CPU, "diffusion27", {"fuse": 5}),
+        case(CUDA, "acoustic", {"fuse": 5}),
+        case(CUDA, "heat", {"fuse": 4, "schedule": "pipeline", "band_pairs": 2}),
     ],
 )
-def test_fused_tiles_of_several_arrays(halostream, backend, model, exchange):
+def test_fused_tiles_that_are_no_star(halostream, backend, model, exchange):
     problem = Problem(model, cells=(139, 131, 13), boundary=PERIODIC, steps=11)
     assert_exact(halostream, backend, problem, (1, 2, 1), exchange)
 
