@@ -9,6 +9,7 @@ option(HALOSTREAM_SANITIZE "Build with ASan and UBSan" OFF)
 option(HALOSTREAM_NCCL "Build the nccl transport, if NCCL's header is found" ON)
 option(HALOSTREAM_FORTRAN "Install the Fortran module compiled, beside its source" OFF)
 option(HALOSTREAM_BINDING "Build the Python binding, if a Python has what it needs" ON)
+set(HALOSTREAM_SITE_PACKAGES "" CACHE STRING "Install the Python binding here, as pip would")
 set(HALOSTREAM_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO if nvcc is found")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

@@ -17,7 +17,8 @@ DEFINITION = SOURCE / "packaging/apptainer/halostream.def"
 @pytest.mark.parametrize("path", [RECIPE, DEFINITION], ids=lambda path: path.name)
 def test_the_options_that_a_package_sets_exist(path):
     names = set(re.findall(r"HALOSTREAM_[A-Z_]+", path.read_text()))
-    assert names and all(map(cached, names))
+    declared = re.findall(r"^(\w+):(?!UNINITIALIZED)", (BUILD / "CMakeCache.txt").read_text(), re.M)
+    assert names and names <= set(declared)
 
 
 def test_the_containers_files_are_enough_to_configure(tmp_path):
@@ -51,6 +52,21 @@ def test_the_compiled_fortran_module(halostream, tmp_path):
         cwd=tmp_path,
     )
     halostream(program=tmp_path / "heat", ranks=2).expect(0)
+
+
+@pytest.mark.stress
+def test_the_binding_installed_without_pip(halostream, tmp_path):
+    if not (python := cached("Python_EXECUTABLE")):
+        pytest.skip("no Python has what the binding needs")
+    build, prefix = tmp_path / "b", tmp_path / "p"
+    options = ["-DHALOSTREAM_SITE_PACKAGES=site", f"-DPython_EXECUTABLE={python}"]
+    options += ["-DHALOSTREAM_PROGRAMS=OFF", "-DHALOSTREAM_CUDA=OFF"]
+    cmake("-S", SOURCE, "-B", build, *options, f"-DMPI_C_COMPILER={mpi_wrapper('mpicc')}")
+    cmake("--build", build, "--parallel", os.cpu_count())
+    cmake("--install", build, "--prefix", prefix)
+    shutil.rmtree(build)
+    example, site = SOURCE / "examples/heat_numpy.py", {"PYTHONPATH": str(prefix / "site")}
+    halostream(example, program=python, ranks=2, env=site).expect(0)
 
 
 def reframe(halostream, *settings):

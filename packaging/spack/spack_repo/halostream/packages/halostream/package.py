@@ -2,7 +2,15 @@
 
 from pathlib import Path
 
-from spack.package import EnvironmentModifications, conflicts, depends_on, license, variant, version
+from spack.package import (
+    EnvironmentModifications,
+    conflicts,
+    depends_on,
+    extends,
+    license,
+    variant,
+    version,
+)
 from spack_repo.builtin.build_systems.cmake import CMakePackage, generator
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 
@@ -20,7 +28,7 @@ class Halostream(CMakePackage, CudaPackage):
 
     variant("nccl", default=False, when="+cuda", description="Build the nccl transport")
     variant("fortran", default=False, description="Install the Fortran module compiled")
-    variant("python", default=True, description="Bring the Python that studies and plots need")
+    variant("python", default=True, description="Install the binding; run studies and plots")
 
     generator("ninja")
 
@@ -37,9 +45,11 @@ class Halostream(CMakePackage, CudaPackage):
     depends_on("nccl", when="+nccl")
     for architecture in CudaPackage.cuda_arch_values:
         depends_on(f"nccl+cuda cuda_arch={architecture}", when=f"+nccl cuda_arch={architecture}")
-    depends_on("python@3.10:", type=("build", "run"), when="+python")
+    extends("python@3.11:", type=("build", "link", "run"), when="+python")
+    depends_on("py-cffi@1.15:", type=("build", "run"), when="+python")
+    depends_on("py-mpi4py@3.1:", type="run", when="+python")
     depends_on("py-matplotlib@3.6:", type="run", when="+python")
-    depends_on("py-numpy", type="run", when="+python")
+    depends_on("py-numpy@1.24:", type="run", when="+python")
     depends_on("py-h5py", type="run", when="+python")
 
     conflicts("cuda_arch=none", when="+cuda", msg="name the GPUs, as in cuda_arch=90")
@@ -48,6 +58,7 @@ class Halostream(CMakePackage, CudaPackage):
         arguments = [
             self.define_from_variant("HALOSTREAM_CUDA", "cuda"),
             self.define_from_variant("HALOSTREAM_FORTRAN", "fortran"),
+            self.define_from_variant("HALOSTREAM_BINDING", "python"),
             self.define("HALOSTREAM_NCCL", self.spec.satisfies("+nccl")),
             self.define("HALOSTREAM_TESTS", False),
             self.define("MPI_C_COMPILER", self.spec["mpi"].mpicc),
@@ -57,7 +68,10 @@ class Halostream(CMakePackage, CudaPackage):
             architectures = self.spec.variants["cuda_arch"].value
             arguments.append(self.define("CMAKE_CUDA_ARCHITECTURES", architectures))
         if self.spec.satisfies("+python"):
-            arguments.append(self.define("HALOSTREAM_PYTHON", self.spec["python"].command.path))
+            # `extends` brings this, and it is its layout that `spack load` puts on the path.
+            python = self.spec["python-venv"]
+            arguments.append(self.define("HALOSTREAM_PYTHON", python.command.path))
+            arguments.append(self.define("HALOSTREAM_SITE_PACKAGES", python.package.platlib))
         return arguments
 
     def setup_run_environment(self, env: EnvironmentModifications) -> None:
