@@ -31,15 +31,23 @@ def test_the_containers_files_are_enough_to_configure(tmp_path):
     assert "docs" in wanted and wanted <= {path.name for path in tmp_path.iterdir()}
 
 
-@pytest.mark.stress
-def test_the_compiled_fortran_module(halostream, tmp_path):
-    source, build, prefix = SOURCE / "examples/heat_fortran.f90", tmp_path / "b", tmp_path / "p"
-    compiler = wrapper_for(source)
-    options = ["-DHALOSTREAM_FORTRAN=ON", "-DHALOSTREAM_PROGRAMS=OFF", "-DHALOSTREAM_CUDA=OFF"]
-    options += [f"-DMPI_C_COMPILER={mpi_wrapper('mpicc')}", "-DCMAKE_INSTALL_LIBDIR=lib"]
-    cmake("-S", SOURCE, "-B", build, *options, FC=run(compiler[0], "-show").split()[0])
+def install_library(directory, *options, **env):
+    """Returns the prefix. The build is removed, so that nothing installed can lean on it."""
+    build, prefix = directory / "b", directory / "p"
+    options += ("-DHALOSTREAM_PROGRAMS=OFF", "-DHALOSTREAM_CUDA=OFF", "-DCMAKE_INSTALL_LIBDIR=lib")
+    cmake("-S", SOURCE, "-B", build, *options, f"-DMPI_C_COMPILER={mpi_wrapper('mpicc')}", **env)
     cmake("--build", build, "--parallel", os.cpu_count())
     cmake("--install", build, "--prefix", prefix)
+    shutil.rmtree(build)
+    return prefix
+
+
+@pytest.mark.stress
+def test_the_compiled_fortran_module(halostream, tmp_path):
+    source = SOURCE / "examples/heat_fortran.f90"
+    compiler = wrapper_for(source)
+    fortran = run(compiler[0], "-show").split()[0]
+    prefix = install_library(tmp_path, "-DHALOSTREAM_FORTRAN=ON", FC=fortran)
     flags = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
     run(
         *compiler,
@@ -58,13 +66,8 @@ def test_the_compiled_fortran_module(halostream, tmp_path):
 def test_the_binding_installed_without_pip(halostream, tmp_path):
     if not (python := cached("Python_EXECUTABLE")):
         pytest.skip("no Python has what the binding needs")
-    build, prefix = tmp_path / "b", tmp_path / "p"
     options = ["-DHALOSTREAM_SITE_PACKAGES=site", f"-DPython_EXECUTABLE={python}"]
-    options += ["-DHALOSTREAM_PROGRAMS=OFF", "-DHALOSTREAM_CUDA=OFF"]
-    cmake("-S", SOURCE, "-B", build, *options, f"-DMPI_C_COMPILER={mpi_wrapper('mpicc')}")
-    cmake("--build", build, "--parallel", os.cpu_count())
-    cmake("--install", build, "--prefix", prefix)
-    shutil.rmtree(build)
+    prefix = install_library(tmp_path, *options)
     example, site = SOURCE / "examples/heat_numpy.py", {"PYTHONPATH": str(prefix / "site")}
     halostream(example, program=python, ranks=2, env=site).expect(0)
 
