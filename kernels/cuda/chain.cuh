@@ -16,7 +16,7 @@ __device__ __forceinline__ void wait_for_previous_kernel() {
 #endif
 }
 
-// Not for a kernel that waits for another rank: its followers could crowd that rank off the GPU.
+// Not while another rank may have to be awaited: the follower could crowd that rank off the GPU.
 __device__ __forceinline__ void let_next_kernel_start() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.launch_dependents;");

@@ -4,6 +4,8 @@
 #include "kernels/cuda/chain.cuh"
 #include "kernels/cuda/divisor.cuh"
 
+#include <algorithm>
+#include <stdlib.h>
 #include <type_traits>
 
 namespace {
@@ -21,7 +23,7 @@ constexpr int64_t MAX_SPREAD_WORDS = 1 << 16;
 // A small batch launches faster; a large one must still fit the 4 KiB of kernel arguments.
 constexpr int SMALL_BATCH = 16, LARGE_BATCH = 32;
 
-constexpr unsigned LINE_BYTES = 128;
+constexpr unsigned LINE_BYTES = 128, HALF_WARP = 16;
 
 struct word_copy {
     char *to;
@@ -35,8 +37,8 @@ struct word_copy {
 };
 
 template <int CAPACITY> struct batch {
-    unsigned first_block[CAPACITY + 1];
-    unsigned paired; // bit i: the blocks of copy i serve it and the copy before it in turn
+    unsigned first_block[CAPACITY];
+    unsigned paired; // bit i: the half warps of copy i serve it and the copy before it in turn
     word_copy copies[CAPACITY];
 };
 
@@ -81,13 +83,15 @@ __launch_bounds__(shape::THREADS) void copy_batch(const __grid_constant__ batch<
 #pragma unroll
     for (int i = 1; i < CAPACITY; i++)
         which += blockIdx.x >= work.first_block[i];
-    unsigned block = blockIdx.x - work.first_block[which];
+    unsigned block = blockIdx.x - work.first_block[which], thread = threadIdx.x;
     if (std::is_same_v<shape, dense> && work.paired >> which & 1) {
-        which -= block % 2;
+        const unsigned half_warp = (block % 2 * shape::THREADS + thread) / HALF_WARP;
+        which -= half_warp % 2;
+        thread = half_warp / 2 * HALF_WARP + thread % HALF_WARP;
         block /= 2;
     }
     const word_copy &copy = work.copies[which];
-    const unsigned first = block * shape::THREADS * shape::WORDS + threadIdx.x;
+    const unsigned first = block * shape::THREADS * shape::WORDS + thread;
     switch (copy.word_size) {
     case 16:
         return copy_words<uint4, shape>(copy, first);
@@ -127,28 +131,39 @@ word_copy in_words(box_copy copy) {
     return result;
 }
 
-// A row ends beside the start of the next, so a field's two x faces touch the same cache lines and
-// memory pages. They cost less side by side than one after the other.
+bool are_in_same_rows(const word_copy &one, const word_copy &other) {
+    const auto is_near = [](const char *a, const char *b, int64_t row_stride) {
+        return llabs((intptr_t)a - (intptr_t)b) < llabs(row_stride);
+    };
+    return one.run.value * one.word_size < LINE_BYTES && one.words > 0 &&
+           one.words == other.words && one.word_size == other.word_size &&
+           (is_near(one.to, other.to, one.to_stride[Y]) ||
+            is_near(one.from, other.from, one.from_stride[Y]));
+}
+
+// A row ends beside the start of the next, so a field's two x faces share cache lines. One warp
+// that writes both parts of a line takes half as long as two that write one each.
 template <int CAPACITY> void pair_scattered_copies(batch<CAPACITY> &work) {
-    for (int i = 1; i < CAPACITY; i++) {
-        const word_copy &one = work.copies[i - 1], &other = work.copies[i];
-        if (one.words == other.words && one.run.value == other.run.value &&
-            one.run.value * one.word_size < LINE_BYTES) {
-            work.paired |= 1u << i;
-            work.first_block[i] = work.first_block[i - 1];
-            i++;
-        }
+    word_copy *const end = work.copies + CAPACITY;
+    for (word_copy *one = work.copies; one < end; one++) {
+        word_copy *other = std::find_if(
+            one + 1, end, [one](const word_copy &copy) { return are_in_same_rows(*one, copy); });
+        if (other == end)
+            continue;
+        std::swap(*++one, *other);
+        work.paired |= 1u << (one - work.copies);
     }
 }
 
 template <typename shape, int CAPACITY> cudaError_t launch_as(batch<CAPACITY> &work, void *stream) {
-    for (int i = 0; i < CAPACITY; i++)
-        work.first_block[i + 1] =
-            work.first_block[i] + divide_up(work.copies[i].words, shape::THREADS * shape::WORDS);
     if (std::is_same_v<shape, dense>)
         pair_scattered_copies(work);
-    return launch_chained(copy_batch<CAPACITY, shape>, work.first_block[CAPACITY], shape::THREADS,
-                          work, stream);
+    unsigned blocks = 0;
+    for (int i = 0; i < CAPACITY; i++) {
+        work.first_block[i] = work.paired >> i & 1 ? work.first_block[i - 1] : blocks;
+        blocks += divide_up(work.copies[i].words, shape::THREADS * shape::WORDS);
+    }
+    return launch_chained(copy_batch<CAPACITY, shape>, blocks, shape::THREADS, work, stream);
 }
 
 template <int CAPACITY> cudaError_t launch(const box_copy copies[], int count, void *stream) {

@@ -40,23 +40,39 @@ __device__ void touch(const uint32_t *word) {
         asm volatile("prefetch.global.L2 [%0];" ::"l"(word));
 }
 
-// One warp, with a lane for each flag.
-__global__ void run_flags(const __grid_constant__ flag_work work) {
-    const int lane = threadIdx.x;
-    const uint32_t *own_flag = lane < work.count ? work.own_flags[lane] : nullptr;
-    uint32_t *peer_flag = lane < work.count ? work.peer_flags[lane] : nullptr;
-    touch(peer_flag ? own_flag : nullptr);
-    touch(work.round);
-    wait_for_previous_kernel();
+__device__ bool raises_itself(const flag_work &work, const uint32_t *flag) {
+    bool does = false;
+    for (int i = 0; i < work.count; i++)
+        does |= work.peer_flags[i] == flag;
+    return does;
+}
+
+__device__ void delay(const flag_work &work) {
     if (work.delay_ns > 0)
         for (const uint64_t start = nanoseconds(); nanoseconds() - start < work.delay_ns;) {
         }
     if (work.not_before)
         for (const uint64_t due = *work.not_before; nanoseconds() < due;) {
         }
+}
+
+// One warp, with a lane for each flag. The rank that holds the others up finds their flags raised,
+// so its next kernel can start while its own flags are on their way.
+__global__ void run_flags(const __grid_constant__ flag_work work) {
+    const int lane = threadIdx.x;
+    const uint32_t *own_flag = lane < work.count ? work.own_flags[lane] : nullptr;
+    uint32_t *peer_flag = lane < work.count ? work.peer_flags[lane] : nullptr;
+    touch(peer_flag ? own_flag : nullptr);
+    touch(work.round);
+    const bool awaits_peer = peer_flag && work.await && !raises_itself(work, own_flag);
+    wait_for_previous_kernel();
+    delay(work);
+    const uint32_t seen = awaits_peer ? *(const volatile uint32_t *)own_flag : 0;
     const uint32_t round = work.count > 0 ? *work.round + work.raise : 0;
     const bool takes_part = lane < work.count && !*work.has_withdrawn;
     const bool has_flag = takes_part && peer_flag;
+    if (__all_sync(~0u, !awaits_peer || flag_has_reached(seen, round)))
+        let_next_kernel_start();
     if (has_flag && work.raise)
         raise_flag(peer_flag, round);
     __syncwarp();

@@ -18,6 +18,9 @@ enum { FUSED_SLAB_PLANES = 16, THICK_SLABS_PER_BLOCK = 8 };
 /* Compact x faces pay from this many cells on a GPU, and on a CPU from this length of row. */
 enum { COMPACT_CELLS = 1 << 21, COMPACT_ROW = 32 };
 
+/* A GPU moves memory in sectors of this size. */
+enum { SECTOR_BYTES = 32 };
+
 /* In a graph, a GPU updates so small a block's interior in less time than joining streams takes. */
 enum { UNSPLIT_CELLS = 1 << 18 };
 
@@ -185,6 +188,21 @@ static bool x_faces_hold_mirrors(const run_config *config) {
     return hold || deck_is_periodic(&config->settings, X);
 }
 
+/* Such x faces waste nothing as slabs. And the stencil is so wide that a thin slab of any sweep
+ * reads three times its cells. */
+static bool halo_fills_sectors(const run_config *config) {
+    return (size_t)config->lists->radius * precision_size(config->settings.precision) >=
+           SECTOR_BYTES;
+}
+
+static bool compact_faces_pay(const run_config *config, hs_box block, bool on_gpu) {
+    if (!on_gpu)
+        return block.hi[X] >= COMPACT_ROW;
+    return box_volume(block) >= COMPACT_CELLS &&
+           (!halo_fills_sectors(config) ||
+            config->settings.exchange.packing == HS_PACKING_MEMCPY3D);
+}
+
 static bool choose_x_faces(run_config *config, hs_box block, bool on_gpu, hs_error *error) {
     deck *settings = &config->settings;
     const int columns = 4 * config->lists->radius;
@@ -194,8 +212,8 @@ static bool choose_x_faces(run_config *config, hs_box block, bool on_gpu, hs_err
         const bool can = settings->exchange.fuse == 1 && block.hi[X] >= columns &&
                          settings->exchange.schedule != HS_SCHEDULE_SEQUENTIAL &&
                          settings->exchange.shell_width[X] == DECK_AUTO;
-        const bool pays = on_gpu ? box_volume(block) >= COMPACT_CELLS : block.hi[X] >= COMPACT_ROW;
-        settings->exchange.x_faces = can && pays ? X_FACES_COMPACT : X_FACES_SLAB;
+        settings->exchange.x_faces =
+            can && compact_faces_pay(config, block, on_gpu) ? X_FACES_COMPACT : X_FACES_SLAB;
     }
     return !config_has_faces(config) || block.hi[X] >= columns ||
            fail(error, HS_ERROR_ARGUMENT,
@@ -234,8 +252,8 @@ static void thicken_shell(run_config *config, const subdomain *part) {
     if (config->has_named_z_shell)
         return;
     const bool is_fused = config->limits.most_substeps > 1;
-    if (box_volume(block) <= (is_fused ? UNSPLIT_FUSED_CELLS : UNSPLIT_CELLS) &&
-        !config_has_faces(config))
+    const bool is_small = box_volume(block) <= (is_fused ? UNSPLIT_FUSED_CELLS : UNSPLIT_CELLS);
+    if ((is_small || halo_fills_sectors(config)) && !config_has_faces(config))
         *planes = block.hi[Z] / 2 + 1; /* the largest block may have one plane more */
     else if (is_fused)
         *planes = round_up(divide_up(block.hi[Z], THICK_SLABS_PER_BLOCK), FUSED_SLAB_PLANES);

@@ -88,7 +88,7 @@ static void check_mirroring(const mirroring *work) {
     DEVICE(release, MEMORY_PINNED, memory);
 }
 
-/* A GPU has a kernel for few and for many boxes, times few and many words. It pairs like boxes. */
+/* A GPU has a kernel for few and for many boxes, times few and many words. */
 static void copies_of_every_word_size_and_batch(void) {
     static const int shapes[][2] = {{1, 1001}, {3, 30001}, {MAX_BOXES, 51}, {MAX_BOXES, 3501}};
     static const int sizes[] = {1, 4, 8, 16};
@@ -103,5 +103,47 @@ static void copies_of_every_word_size_and_batch(void) {
         }
 }
 
+/* A row has five parts of `part` bytes: a ghost, three of its own, and a ghost. Bands of rows are
+ * wrapped round, one face after the other. Between those, one copy fills every row's middle. */
+static void check_wrapping(int64_t rows, int64_t part) {
+    enum { PARTS = 5, BANDS = 10, COPIES = SIDES * BANDS + 1 };
+    static const int source_of[PARTS] = {3, 1, 1, 3, 1};
+    const int64_t pitch = PARTS * part, bytes = BANDS * rows * pitch;
+    void *memory = NULL;
+    DEVICE(allocate, MEMORY_PINNED, 2 * (size_t)bytes, &memory);
+    char *cells = memory, *before = cells + bytes;
+    uint64_t state = rig.seed;
+    for (int64_t at = 0; at < bytes; at++)
+        before[at] = cells[at] = (char)pick(&state, 0, INT8_MAX);
+    box_copy copies[COPIES];
+    for (int i = 0; i < COPIES; i++) {
+        const int to = i < BANDS ? 0 : i == BANDS ? PARTS / 2 : PARTS - 1;
+        char *band = cells + i % BANDS * rows * pitch;
+        copies[i] = (box_copy){.to = band + to * part,
+                               .from = band + source_of[to] * part,
+                               .to_stride = {part, pitch},
+                               .from_stride = {part, pitch},
+                               .extent = {1, i == BANDS ? BANDS * rows : rows, 1},
+                               .element_size = part};
+    }
+    DEVICE(copy_boxes, copies, COPIES, rig.streams[0]);
+    DEVICE(stream_synchronize, rig.streams[0]);
+    int64_t wrong = 0;
+    for (int64_t at = 0; at < bytes; at++)
+        wrong +=
+            cells[at] != before[at - at % pitch + source_of[at % pitch / part] * part + at % part];
+    EXPECT(wrong == 0);
+    DEVICE(release, MEMORY_PINNED, memory);
+}
+
+/* A GPU pairs them, if they have many words. */
+static void copies_of_both_ends_of_the_same_rows(void) {
+    static const int parts[] = {3, 4, 8, 32}, rows = 3403;
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        if (begin_case(1, "%d rows with ends of %d bytes", rows, parts[i]) != MPI_COMM_NULL)
+            check_wrapping(rows, parts[i]);
+}
+
 TEST_GROUP(device, TEST(a_host_function_runs_in_stream_order),
-           TEST(copies_of_every_word_size_and_batch), TEST(a_gpu_survives_running_out_of_memory));
+           TEST(copies_of_every_word_size_and_batch), TEST(copies_of_both_ends_of_the_same_rows),
+           TEST(a_gpu_survives_running_out_of_memory));

@@ -55,6 +55,24 @@ def test_the_shell_is_thicker_with_little_to_hide(halostream, backend, planes, e
     assert result.report["config"]["exchange"]["shell_width"][2] == shell
 
 
+@pytest.mark.parametrize(
+    "backend, precision, exchange, shell, x_faces",
+    [
+        case(CUDA, "double", {}, 66, "slab"),
+        case(HOSTILE, "double", {}, 66, "slab"),
+        case(HOSTILE, "double", {"transport": "staged"}, 4, "slab"),
+        case(HOSTILE, "double", {"packing": "memcpy3d"}, 4, "compact"),
+        case(HOSTILE, "single", {}, 4, "compact"),
+    ],
+)
+def test_a_wide_stencil_is_split_only_to_hide_a_link(
+    halostream, backend, precision, exchange, shell, x_faces
+):
+    problem = Problem("wave", precision, cells=(128, 128, 130), boundary=PERIODIC, steps=2)
+    used = assert_exact(halostream, backend, problem, 1, exchange).report["config"]["exchange"]
+    assert (used["shell_width"][2], used["x_faces"]) == (shell, x_faces)
+
+
 def test_check_leaves_to_the_run_what_depends_on_the_link(halostream):
     deck = HOSTILE.start(halostream, "check", "grid.cells=64").wait().expect(0).stdout
     assert "shell_width: [16, 1, 1]" in deck and "schedule: auto" in deck

@@ -266,7 +266,7 @@ static bool count_bytes(const planner *p, place_kind kind, int direction) {
            fail(p->error, HS_ERROR_ARGUMENT, "the ghosts of one face reach 2 GiB: use more ranks");
 }
 
-/* A field's two x faces follow one another, so that the copy kernel can take them side by side. */
+/* Field by field, so that one launch of the copy kernel has both x faces, and can pair them. */
 static bool plan_field(const planner *p) {
     bool ok = true;
     for (int direction = 0; ok && direction < DIRECTIONS; direction++)
