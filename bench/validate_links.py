@@ -22,6 +22,7 @@ from statistics import median
 
 TOLERANCE, BLURRED_BELOW = 0.15, 10
 PR_SET_THP_DISABLE = 41
+GPU_PINGPONG = Path(__file__).resolve().parent / "peers/mpi4py_gpu_pingpong.py"
 
 Curve = dict[int, float]  # seconds by bytes
 
@@ -65,9 +66,9 @@ def time_links(options: argparse.Namespace) -> dict[str, Curve]:
 def time_mpi4py(options: argparse.Namespace) -> Curve:
     """glibc is told to fill new memory: pages that were never written are all one, and cached."""
     python = ["env", "MALLOC_PERTURB_=1", options.peer_python]
-    array = "cupy" if options.device == "cuda" else "numpy"
-    what = ["--min-size", 8, "--max-size", options.max_bytes, "--array", array, "--no-header"]
-    output = on_two_ranks(options, *python, "-m", "mpi4py.bench", "pingpong", *what)
+    script = [GPU_PINGPONG] if options.device == "cuda" else ["-m", "mpi4py.bench", "pingpong"]
+    what = ["--min-size", 8, "--max-size", options.max_bytes, "--no-header"]
+    output = on_two_ranks(options, *python, *script, *what)
     return {int(row[0]): float(row[3]) for row in map(str.split, output.splitlines())}
 
 
