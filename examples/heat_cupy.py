@@ -11,17 +11,17 @@ import halostream as hs
 
 CELLS, STEPS, RATE = 48, 50, 0.1
 SOURCE = """extern "C" __global__
-void heat(const double *u, double *v, long nx, long y, long z, double rate) {
-    const long row = blockIdx.x * y + blockIdx.y * z;
-    for (long i = row + threadIdx.x; i < row + nx; i += blockDim.x)
+void heat(const double *u, double *v, long nx, long ny, long y, long z, double rate) {
+    const long j = blockIdx.x * blockDim.y + threadIdx.y, row = j * y + blockIdx.y * z;
+    for (long i = row + threadIdx.x; j < ny && i < row + nx; i += blockDim.x)
         v[i] = u[i] + rate * (u[i-1] + u[i+1] + u[i-y] + u[i+y] + u[i-z] + u[i+z] - 6 * u[i]);
 }"""
 
 
 def update(box: hs.Box, before: Sequence[Any], after: Sequence[Any]) -> None:
     u, new = before[0][box.at()], after[0][box.at()]
-    (nz, ny, nx), (plane, row, _) = u.shape, u.strides
-    heat((ny, nz), (64,), (u, new, nx, row // 8, plane // 8, RATE))  # on the loop's stream
+    (nz, ny, nx), (z, y, _), rows = u.shape, u.strides, 128 // min(u.shape[2], 64)  # many, if short
+    heat((-(-ny // rows), nz), (128 // rows, rows), (u, new, nx, ny, y // 8, z // 8, RATE))
 
 
 with hs.Grid((CELLS, CELLS, CELLS), periodic=True, comm=MPI.COMM_WORLD, device="cuda") as grid:

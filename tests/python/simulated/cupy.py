@@ -106,7 +106,7 @@ def asarray(values):
 
 
 class RawKernel:
-    """Compiles the source for the host, where a block has one thread."""
+    """Compiles the source for the host, where a block has one thread for each row."""
 
     PRELUDE = """#define __global__
         struct index { long x, y; } blockIdx, threadIdx, blockDim = {1, 1};"""
@@ -127,13 +127,15 @@ class RawKernel:
             ndarray: lambda array: ctypes.c_void_p(array.memory.ctypes.data),
         }
         values = [kinds[type(argument)](argument) for argument in arguments]
-        kernel, index = (
-            self.library[self.name],
-            (ctypes.c_long * 2).in_dll(self.library, "blockIdx"),
+        kernel = self.library[self.name]
+        block, thread, size = (
+            (ctypes.c_long * 2).in_dll(self.library, name)
+            for name in ("blockIdx", "threadIdx", "blockDim")
         )
 
         def run():
-            for index[0], index[1] in itertools.product(*map(range, blocks)):
+            size[1] = threads[1]
+            for block[0], block[1], thread[1] in itertools.product(*map(range, (*blocks, size[1]))):
                 kernel(*values)
 
         queue(run)
