@@ -89,13 +89,14 @@ def pipeline(bench: Bench) -> Table:
     wire = f"{VARYING} exchange.link.latency_us=5 exchange.link.gb_per_second"
     cases = [
         ("512^3, `ipc`", 512, VARYING, "ipc"),
+        ("512^3, `ipc`, as a pipeline", 512, f"{VARYING} exchange.schedule=pipeline", "ipc"),
         ("512^3, `ipc` by copy engine", 512, f"{VARYING} exchange.delivery=copy_engine", "ipc"),
         *((f"{n}^3, `shm`", n, VARYING, "shm") for n in (512, 384)),
         *((f"512^3, `mpi`, {rate} GB/s", 512, f"{wire}={rate}", "mpi") for rate in (12, 4)),
         ("512^3, `staged`", 512, VARYING, "staged"),
     ]
     times = ("compute", "exchange", "sequential")
-    rows = [["Per step", *times, "`overlap`", "`auto`", "efficiency", "of the bound", "memory"]]
+    rows = [["Per step", *times, "`overlap`", "step", "efficiency", "of the bound", "memory"]]
     for label, cells, settings, transport in cases:
         report = overlap(bench, cells, settings, transport)
         problem = f"grid.cells={cells} time.steps=240 {settings} exchange.transport={transport}"

@@ -13,7 +13,7 @@
 enum { FUSED_CELLS = 1 << 20, FUSED_SINGLE_CPU_CELLS = 1 << 22, FUSED_THICKNESS = 48 };
 
 /* A thinner slab of a fused sweep is mostly start-up; a thicker one leaves less to hide behind. */
-enum { FUSED_SLAB_PLANES = 16, THICK_SLABS_PER_BLOCK = 8 };
+enum { FUSED_SLAB_PLANES = 16 };
 
 /* Compact x faces pay from this many cells on a GPU, and on a CPU from this length of row. */
 enum { COMPACT_CELLS = 1 << 21, COMPACT_ROW = 32 };
@@ -23,9 +23,6 @@ enum { SECTOR_BYTES = 32 };
 
 /* In a graph, a GPU updates so small a block's interior in less time than joining streams takes. */
 enum { UNSPLIT_CELLS = 1 << 18 };
-
-/* A fused sweep of so small a block is one wave of thread blocks, and two if it is split. */
-enum { UNSPLIT_FUSED_CELLS = 1 << 23 };
 
 /* For each cell of the longest edge. A contrast of 1,000 in viscosity takes some 600. */
 enum { ITERATIONS_PER_CELL = 10000 };
@@ -246,17 +243,18 @@ static void choose_shell(run_config *config, const subdomain *part, int axis) {
     config->shell[axis][HIGH] = (int)min64(high, extent);
 }
 
-static void thicken_shell(run_config *config, const subdomain *part) {
-    const hs_box block = smallest_block(part);
-    int64_t *planes = &config->settings.exchange.shell_width[Z];
-    if (config->has_named_z_shell)
-        return;
-    const bool is_fused = config->limits.most_substeps > 1;
-    const bool is_small = box_volume(block) <= (is_fused ? UNSPLIT_FUSED_CELLS : UNSPLIT_CELLS);
-    if ((is_small || halo_fills_sectors(config)) && !config_has_faces(config))
-        *planes = block.hi[Z] / 2 + 1; /* the largest block may have one plane more */
-    else if (is_fused)
-        *planes = round_up(divide_up(block.hi[Z], THICK_SLABS_PER_BLOCK), FUSED_SLAB_PLANES);
+bool config_leaves_block_whole(const run_config *config, const subdomain *part,
+                               const hs_loop_info *chosen, const hs_plan_info *used) {
+    const bool splits_badly = config->limits.most_substeps > 1 || halo_fills_sectors(config) ||
+                              box_volume(smallest_block(part)) <= UNSPLIT_CELLS;
+    return splits_badly && !chosen->has_slow_link && used->can_replay &&
+           config->settings.exchange.graph != GRAPH_OFF && !config->has_named_z_shell &&
+           !config_has_faces(config);
+}
+
+/* The largest block may have one plane more than the smallest. */
+static void widen_shell_to_block(run_config *config, const subdomain *part) {
+    config->settings.exchange.shell_width[Z] = subdomain_thinnest(part, Z) / 2 + 1;
     choose_shell(config, part, Z);
 }
 
@@ -317,8 +315,8 @@ bool config_take_loop(run_config *config, const subdomain *part, const hs_loop_i
             "exchange.graph can be on only on a GPU, and only if every message goes by ipc");
     if (chosen->schedule == HS_SCHEDULE_PIPELINE)
         settings->exchange.band_pairs = used->band_pairs;
-    else if (!chosen->has_slow_link && used->can_replay && settings->exchange.graph != GRAPH_OFF)
-        thicken_shell(config, part);
+    else if (config_leaves_block_whole(config, part, chosen, used))
+        widen_shell_to_block(config, part);
     config_take_transport(config, used);
     settings->exchange.schedule = chosen->schedule;
     settings->exchange.graph = chosen->replays ? GRAPH_ON : GRAPH_OFF;
