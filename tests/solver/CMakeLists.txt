@@ -11,7 +11,7 @@ function(add_solver_tests ranks)
 endfunction()
 
 add_solver_tests(2 command_line heat launch stokes)
-add_solver_tests(4 accuracy bad_input commands shapes solving stopping tiles walls)
+add_solver_tests(4 accuracy bad_input commands shapes solving splits stopping tiles walls)
 add_solver_tests(8 pairs points transports)
 add_solver_tests(12 invariance)
 set_tests_properties(solver.pairs PROPERTIES COST 1000) # the longest starts first
