@@ -8,13 +8,12 @@ file(STRINGS ${environment_file} test_environment REGEX "^[A-Z]")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${environment_file})
 
 # CTest counts each rank as a processor, so its --parallel bounds the ranks that run at once.
-# The widest tests start first, which leaves the narrow ones to fill the gaps at the end.
 function(describe_test name ranks)
     set(seconds 600)
     if("stress" IN_LIST ARGN)
         set(seconds 3600)
     endif()
-    set_tests_properties(${name} PROPERTIES PROCESSORS ${ranks} COST ${ranks}
+    set_tests_properties(${name} PROPERTIES PROCESSORS ${ranks}
         LABELS "${ARGN}" ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77 TIMEOUT ${seconds})
 endfunction()
 
