@@ -6,25 +6,30 @@
 
 enum { MAX_PREFETCHED_BYTES = 4096 };
 
-/* Inlined with a constant size, so that each element is one load and one store. Flipping the sign
- * negates a float; flipping all bits and adding one, an integer. */
-HS_INLINE void copy_line(const box_copy *copy, int axis, char *to, const char *from, size_t size,
-                         uint64_t flipped) {
-    const bool added = copy->kind == COPY_NEGATED_INTEGER;
+/* Inlined with a constant size, so that each element is one load and one store. Each is a cache
+ * miss too, and the fewer instructions it takes, the more of them the core has in flight. */
+HS_INLINE void copy_line(const box_copy *copy, int axis, char *to, const char *from, size_t size) {
     const int64_t to_step = copy->to_stride[axis], from_step = copy->from_stride[axis];
-    for (int64_t i = 0, count = copy->extent[axis]; i < count; i++) {
-        if (size == sizeof(uint32_t)) {
+    const int64_t count = copy->extent[axis];
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * to_step, from + i * from_step, size);
+}
+
+/* Flipping the sign negates a float; flipping all bits and adding one, an integer. */
+static void negate_line(const box_copy copy, int axis, char *to, const char *from) {
+    const bool is_integer = copy.kind == COPY_NEGATED_INTEGER;
+    for (int64_t i = 0; i < copy.extent[axis]; i++) {
+        if (copy.element_size == sizeof(uint32_t)) {
             uint32_t bits;
-            memcpy(&bits, from + i * from_step, size);
-            bits = (bits ^ (uint32_t)flipped) + added;
-            memcpy(to + i * to_step, &bits, size);
-        } else if (size == sizeof(uint64_t)) {
-            uint64_t bits;
-            memcpy(&bits, from + i * from_step, size);
-            bits = (bits ^ flipped) + added;
-            memcpy(to + i * to_step, &bits, size);
+            memcpy(&bits, from + i * copy.from_stride[axis], sizeof bits);
+            bits = is_integer ? ~bits + 1 : bits ^ UINT32_C(1) << 31;
+            memcpy(to + i * copy.to_stride[axis], &bits, sizeof bits);
         } else {
-            memcpy(to + i * to_step, from + i * from_step, size);
+            uint64_t bits;
+            memcpy(&bits, from + i * copy.from_stride[axis], sizeof bits);
+            bits = is_integer ? ~bits + 1 : bits ^ UINT64_C(1) << 63;
+            memcpy(to + i * copy.to_stride[axis], &bits, sizeof bits);
         }
     }
 }
@@ -36,19 +41,19 @@ static bool is_contiguous(const box_copy *copy, int axis) {
 
 static void move_line(const box_copy *copy, int axis, char *to, const char *from) {
     const size_t size = (size_t)copy->element_size;
-    const uint64_t sign = copy->kind == COPY_NEGATED;
-    const uint64_t all_bits = copy->kind == COPY_NEGATED_INTEGER ? UINT64_MAX : 0;
     if (copy->kind == COPY_ZEROS)
         for (int64_t i = 0; i < copy->extent[axis]; i++)
             memset(to + i * copy->to_stride[axis], 0, size);
-    else if (copy->kind == COPY_PLAIN && is_contiguous(copy, axis))
+    else if (copy_negates(copy->kind))
+        negate_line(*copy, axis, to, from);
+    else if (is_contiguous(copy, axis))
         memcpy(to, from, size * (size_t)copy->extent[axis]);
     else if (size == sizeof(uint32_t))
-        copy_line(copy, axis, to, from, sizeof(uint32_t), sign << 31 | all_bits);
+        copy_line(copy, axis, to, from, sizeof(uint32_t));
     else if (size == sizeof(uint64_t))
-        copy_line(copy, axis, to, from, sizeof(uint64_t), sign << 63 | all_bits);
+        copy_line(copy, axis, to, from, sizeof(uint64_t));
     else
-        copy_line(copy, axis, to, from, size, 0);
+        copy_line(copy, axis, to, from, size);
 }
 
 static void copy_box(const box_copy *copy) {
