@@ -150,12 +150,13 @@ module halostream
         integer(c_int) :: schedule = HS_SCHEDULE_AUTO, replay = 0
         type(c_ptr) :: arrays = c_null_ptr, other_arrays = c_null_ptr
         type(c_ptr) :: x_faces = c_null_ptr, other_x_faces = c_null_ptr
-        integer(c_int) :: substeps = 0, substeps_per_pass = 0, radius = 0, reserved = 0
+        integer(c_int) :: substeps = 0, substeps_per_pass = 0, radius = 0, may_stay_whole = 0
     end type
 
     type, bind(c) :: hs_loop_info
         integer(c_size_t) :: size = 0
         integer(c_int) :: schedule = 0, replays = 0, has_slow_link = 0, is_link_bound = 0
+        integer(c_int) :: stays_whole = 0, reserved = 0
     end type
 
     type(hs_grid_options), parameter :: HS_GRID_OPTIONS_INIT = &

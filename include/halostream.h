@@ -434,7 +434,11 @@ typedef struct hs_loop_options {
     void *const *x_faces;
     void *const *other_x_faces;
     int substeps, substeps_per_pass, radius; /* substeps: for one stage, not in place */
-    int reserved;
+
+    /* Nonzero: splitting the block costs these kernels more than a fast exchange does. Where the
+     * trial finds one that can be replayed, the block is swept whole, unless bands are asked for.
+     */
+    int may_stay_whole;
 } hs_loop_options;
 
 static inline hs_loop_options hs_loop_options_init(void);
@@ -446,6 +450,8 @@ typedef struct hs_loop_info {
     int replays;
     int has_slow_link; /* in a trial, an exchange took much longer than copying its bytes */
     int is_link_bound; /* and longer than a pass will; a pipeline then puts its boundary first */
+    int stays_whole;   /* so the shell is all of the block, until hs_loop_set_shell is called */
+    int reserved;
 } hs_loop_info;
 #define HS_LOOP_INFO_INIT HS_SIZED(hs_loop_info)
 

@@ -6,6 +6,7 @@
 #include "halo/schedule/schedule.h"
 #include "halo/stages.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,7 +36,9 @@ static loop_facts facts_of(const loop_request *request) {
         .is_gpu = request->grid->device.is_gpu,
         .cells = box_volume(box_of_size(layout->cells)) / layout->ranks[X] / layout->ranks[Y] /
                  layout->ranks[Z],
-        .fused = (int)min64(request->options.substeps, request->options.substeps_per_pass)};
+        .fused = (int)min64(request->options.substeps, request->options.substeps_per_pass),
+        .may_stay_whole = request->options.may_stay_whole,
+        .has_named_bands = request->exchange.band_pairs > 0};
 }
 
 static void add_trial(loop_facts *facts, const hs_plan *plan, const link_times *times) {
@@ -43,6 +46,7 @@ static void add_trial(loop_facts *facts, const hs_plan *plan, const link_times *
     for (int i = 0; i < plan->exchange.space.field_count; i++)
         bytes += (double)facts->cells * (double)plan->fields[i].shape.element_size;
     facts->blocks_host = link_abilities(plan->exchange.link).blocks_host;
+    facts->can_replay = plan->info.can_replay;
     facts->exchange_seconds = times->exchange;
     facts->copies_seconds = times->copies;
     facts->crossing_seconds =
@@ -75,7 +79,8 @@ static bool open_plan_for_schedule(hs_loop *loop, const loop_request *request, h
         return false;
     add_trial(&facts, loop->plan, &times);
     loop->info.has_slow_link = has_slow_link(&facts);
-    const bool has_bands = had_bands || (named == HS_SCHEDULE_AUTO && pipeline_wins(&facts));
+    const bool has_bands = named == HS_SCHEDULE_AUTO ? pipeline_wins(&facts) : had_bands;
+    loop->info.stays_whole = !has_bands && stays_whole(&facts);
     const bool is_bound = has_bands && is_link_bound(&facts);
     loop->info.is_link_bound = is_bound;
     if (has_bands == had_bands && !is_bound)
@@ -83,7 +88,7 @@ static bool open_plan_for_schedule(hs_loop *loop, const loop_request *request, h
     hs_plan_destroy(loop->plan, error);
     loop->plan = NULL;
     return all_succeeded(request->grid->comm, error) &&
-           open_plan(loop, request, true, is_bound, NULL, error);
+           open_plan(loop, request, has_bands, is_bound, NULL, error);
 }
 
 static bool allocate_array(hs_loop *loop, int index, void **array, hs_error *error) {
@@ -144,6 +149,7 @@ static bool write_program(hs_loop *loop, const hs_loop_options *options, hs_erro
                             .written = pointers + 4 * (ptrdiff_t)count,
                             .has_x_faces = options->x_faces,
                             .is_link_bound = loop->plan->is_link_bound};
+    loop->steps.shell[Z][LOW] = loop->info.stays_whole ? INT_MAX : 0;
     if (!schedule_check(&loop->plan->exchange.space, &loop->steps, error))
         return false;
     loop->info.schedule = loop->steps.schedule;
@@ -168,8 +174,9 @@ static bool read_request(loop_request *request, const hs_loop_options *options, 
 static bool build(hs_loop *loop, const loop_request *request, hs_error *error) {
     MPI_Comm comm = request->grid->comm;
     const hs_loop_options *options = &request->options;
-    const int common[] = {(int)options->schedule, options->substeps, options->substeps_per_pass,
-                          options->radius,        !options->x_faces, request->exchange.band_pairs};
+    const int common[] = {(int)options->schedule,  options->substeps, options->substeps_per_pass,
+                          options->radius,         !options->x_faces, request->exchange.band_pairs,
+                          !options->may_stay_whole};
     if (!same_on_all_ranks(comm, common, sizeof common, "the loop's options", error) ||
         !stages_agree(&loop->stages, comm, error) || !open_plan_for_schedule(loop, request, error))
         return false;

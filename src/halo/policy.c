@@ -24,6 +24,11 @@ bool has_slow_link(const loop_facts *facts) {
            fmax(factor * facts->copies_seconds, facts->copies_seconds + least_wait_seconds);
 }
 
+/* Only a link that the device drives leaves no gap between the sweep and the exchange. */
+bool stays_whole(const loop_facts *facts) {
+    return facts->may_stay_whole && facts->can_replay && !has_slow_link(facts);
+}
+
 /* A pass of one step has so thin a boundary that `overlap` hides as much, with fewer launches.
  * Fused steps make it thick; from three on, splitting it off costs a GPU more than bands do. */
 bool pipeline_wins(const loop_facts *facts) {
@@ -33,7 +38,9 @@ bool pipeline_wins(const loop_facts *facts) {
                                                                      : CELLS_BEHIND_FAST_LINK;
     const bool beats_shell =
         facts->is_gpu && facts->fused > 2 && facts->cells <= MAX_CELLS_BEHIND_FAST_LINK;
-    return (is_slow ? facts->fused > 1 : beats_shell) && facts->cells >= fewest_cells;
+    const bool is_needless = stays_whole(facts) && !facts->has_named_bands;
+    return (is_slow ? facts->fused > 1 : beats_shell) && facts->cells >= fewest_cells &&
+           !is_needless;
 }
 
 bool pipeline_wins_on_any_link(loop_facts facts) {

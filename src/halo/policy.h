@@ -15,9 +15,10 @@ typedef struct {
     bool is_gpu;
     int64_t cells; /* of a block */
     int fused;     /* steps in a pass */
+    bool may_stay_whole, has_named_bands;
 
     /* All 0 ahead of the trial. */
-    bool blocks_host;
+    bool blocks_host, can_replay;
     double exchange_seconds; /* an exchange alone */
     double copies_seconds;   /* its packing and unpacking, with no link between them */
     double crossing_seconds; /* reading the block's fields once, at the speed of those copies */
@@ -25,6 +26,9 @@ typedef struct {
 
 /* Whether there is anything to hide. */
 bool has_slow_link(const loop_facts *facts);
+
+/* Whether the block is swept in one go, ahead of its exchange. */
+bool stays_whole(const loop_facts *facts);
 
 bool pipeline_wins(const loop_facts *facts);
 bool pipeline_wins_on_any_link(loop_facts facts);

@@ -243,13 +243,11 @@ static void choose_shell(run_config *config, const subdomain *part, int axis) {
     config->shell[axis][HIGH] = (int)min64(high, extent);
 }
 
-bool config_leaves_block_whole(const run_config *config, const subdomain *part,
-                               const hs_loop_info *chosen, const hs_plan_info *used) {
+bool config_may_stay_whole(const run_config *config, const subdomain *part) {
     const bool splits_badly = config->limits.most_substeps > 1 || halo_fills_sectors(config) ||
                               box_volume(smallest_block(part)) <= UNSPLIT_CELLS;
-    return splits_badly && !chosen->has_slow_link && used->can_replay &&
-           config->settings.exchange.graph != GRAPH_OFF && !config->has_named_z_shell &&
-           !config_has_faces(config);
+    return splits_badly && config->settings.exchange.graph != GRAPH_OFF &&
+           !config->has_named_z_shell && !config_has_faces(config);
 }
 
 /* The largest block may have one plane more than the smallest. */
@@ -315,7 +313,7 @@ bool config_take_loop(run_config *config, const subdomain *part, const hs_loop_i
             "exchange.graph can be on only on a GPU, and only if every message goes by ipc");
     if (chosen->schedule == HS_SCHEDULE_PIPELINE)
         settings->exchange.band_pairs = used->band_pairs;
-    else if (config_leaves_block_whole(config, part, chosen, used))
+    if (chosen->stays_whole)
         widen_shell_to_block(config, part);
     config_take_transport(config, used);
     settings->exchange.schedule = chosen->schedule;

@@ -51,9 +51,8 @@ void config_choose_no_sweeps(run_config *config, const subdomain *part, int halo
 void config_take_range(run_config *config, int name, double smallest, double largest);
 void config_take_means(run_config *config, int name, double mean, double mean_logarithm);
 
-/* Where a trial has shown so little to hide that splitting off a boundary would cost more. */
-bool config_leaves_block_whole(const run_config *config, const subdomain *part,
-                               const hs_loop_info *chosen, const hs_plan_info *used);
+/* Whether splitting off a boundary would cost more than a fast link's exchange. */
+bool config_may_stay_whole(const run_config *config, const subdomain *part);
 
 /* These settle what the library has chosen. */
 void config_take_transport(run_config *config, const hs_plan_info *used);

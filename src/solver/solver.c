@@ -6,24 +6,6 @@
 /* Beyond this, a step's launches are hidden behind the step before it anyway. */
 enum { LARGEST_REPLAYED_BLOCK = 1 << 25 };
 
-static bool open_loop(solver *run, step_style style, hs_loop_info *chosen, hs_error *error) {
-    hs_loop *earlier = run->loop;
-    run->loop = NULL;
-    return HS_CALL(error, hs_loop_destroy, earlier) &&
-           stepper_create_loop(run, style, &run->loop, error) &&
-           HS_CALL(error, hs_loop_describe, run->loop, chosen, &run->exchange);
-}
-
-/* The library weighs the pipeline against a thin shell, and a block that is left whole beats both.
- */
-static bool pipeline_is_needless(const solver *run, const hs_loop_info *chosen) {
-    const deck *settings = &run->config.settings;
-    return chosen->schedule == HS_SCHEDULE_PIPELINE &&
-           settings->exchange.schedule == HS_SCHEDULE_AUTO &&
-           settings->exchange.band_pairs == DECK_AUTO &&
-           config_leaves_block_whole(&run->config, &run->part, chosen, &run->exchange);
-}
-
 static bool create_loop(solver *run, hs_error *error) {
     run_config *config = &run->config;
     const graph_kind graph = config->settings.exchange.graph;
@@ -32,9 +14,8 @@ static bool create_loop(solver *run, hs_error *error) {
                               .replays = graph == GRAPH_ON ||
                                          (graph == GRAPH_AUTO && cells <= LARGEST_REPLAYED_BLOCK)};
     hs_loop_info chosen = HS_LOOP_INFO_INIT;
-    const step_style unbanded = {.schedule = HS_SCHEDULE_OVERLAP, .replays = style.replays};
-    return open_loop(run, style, &chosen, error) &&
-           (!pipeline_is_needless(run, &chosen) || open_loop(run, unbanded, &chosen, error)) &&
+    return stepper_create_loop(run, style, &run->loop, error) &&
+           HS_CALL(error, hs_loop_describe, run->loop, &chosen, &run->exchange) &&
            config_take_loop(config, &run->part, &chosen, &run->exchange, error) &&
            HS_CALL(error, hs_loop_set_shell, run->loop, (const int *)config->shell);
 }

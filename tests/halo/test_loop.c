@@ -200,7 +200,7 @@ static void both_x_faces_get_the_values_beyond_a_fixed_wall(void) {
     fixture_close(&made);
 }
 
-static void check_schedule(int64_t length, int fused, hs_schedule expected) {
+static void check_schedule(int64_t length, int fused, bool may_stay_whole, hs_schedule expected) {
     problem given = plain_problem(HS_TRANSPORT_AUTO, 1, 1, 1);
     set_cells(&given, length, 64, 64);
     given.plan.corners = true;
@@ -210,6 +210,7 @@ static void check_schedule(int64_t length, int fused, hs_schedule expected) {
     options.other_arrays = (void *[]){&options};
     options.substeps = options.substeps_per_pass = fused;
     options.radius = 1;
+    options.may_stay_whole = may_stay_whole;
     hs_field field = {.size = sizeof field, .element_size = 1};
     set_halos(&field, fused, HS_WALL_EVEN);
     const hs_stage stage = {.size = sizeof stage, .launch = launch_nothing};
@@ -220,7 +221,8 @@ static void check_schedule(int64_t length, int fused, hs_schedule expected) {
         return;
     if (SUCCEEDS(hs_loop_create, made.grid, &field, 1, &stage, 1, &options, &loop) &&
         SUCCEEDS(hs_loop_describe, loop, &info, NULL))
-        EXPECT(info.schedule == expected && !info.has_slow_link);
+        EXPECT(info.schedule == expected && !info.has_slow_link &&
+               info.stays_whole == (may_stay_whole && rig.device.is_gpu));
     SUCCEEDS(hs_loop_destroy, loop);
     fixture_close(&made);
 }
@@ -266,9 +268,11 @@ static void the_interior_waits_where_the_link_sets_the_pace(void) {
 }
 
 static void auto_pipelines_fused_steps_of_large_blocks(void) {
-    check_schedule(64, 2, HS_SCHEDULE_OVERLAP);
-    check_schedule(1 << 14, 1, HS_SCHEDULE_OVERLAP);
-    check_schedule(1 << 14, 4, rig.device.is_gpu ? HS_SCHEDULE_PIPELINE : HS_SCHEDULE_OVERLAP);
+    check_schedule(64, 2, false, HS_SCHEDULE_OVERLAP);
+    check_schedule(1 << 14, 1, false, HS_SCHEDULE_OVERLAP);
+    check_schedule(1 << 14, 4, true, HS_SCHEDULE_OVERLAP);
+    check_schedule(1 << 14, 4, false,
+                   rig.device.is_gpu ? HS_SCHEDULE_PIPELINE : HS_SCHEDULE_OVERLAP);
 }
 
 #define WRONG_LOOP(words, ...)                                                                     \

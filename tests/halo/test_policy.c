@@ -42,6 +42,18 @@ static void a_slow_link_needs_less_unless_the_host_drives_it(void **state) {
     assert_true(wins(facts_of(512, 2, 900, true)));
 }
 
+static void only_a_fast_link_that_the_device_drives_leaves_a_block_whole(void **state) {
+    (void)state;
+    loop_facts fast = facts_of(512, 4, 80, false), slow = facts_of(512, 4, 1400, false);
+    fast.may_stay_whole = slow.may_stay_whole = slow.can_replay = true;
+    assert_true(!stays_whole(&fast) && pipeline_wins(&fast));
+    assert_true(!stays_whole(&slow) && pipeline_wins(&slow));
+    fast.can_replay = true;
+    assert_true(stays_whole(&fast) && !pipeline_wins(&fast));
+    fast.has_named_bands = true;
+    assert_true(pipeline_wins(&fast));
+}
+
 static void the_cpu_pipelines_only_behind_a_network(void **state) {
     (void)state;
     loop_facts near = facts_of(256, 4, 300, true), far = facts_of(256, 4, 3000, true);
@@ -59,6 +71,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fast_link_needs_a_large_block_and_three_fused_steps),
         cmocka_unit_test(a_slow_link_needs_less_unless_the_host_drives_it),
+        cmocka_unit_test(only_a_fast_link_that_the_device_drives_leaves_a_block_whole),
         cmocka_unit_test(the_cpu_pipelines_only_behind_a_network),
         cmocka_unit_test(a_link_sets_the_pace_once_it_outlasts_a_pass),
     };
