@@ -10,27 +10,21 @@ namespace {
 namespace star {
 
 constexpr int LANES = 32, WARPS = 8;
-#ifdef FUSED_BY_AXES
-constexpr int ROWS = 3;
-#else
-constexpr int ROWS = 4;
-#endif
 
-struct patch {
-    cells row[ROWS];
-};
+template <int ROWS> struct patch { cells row[ROWS]; };
 
 // The first and last row of every patch.
 struct edge_rows {
     cells rows[WARPS][SIDES][LANES];
 
-    __device__ __forceinline__ void publish(const patch &own) {
+    template <int ROWS> __device__ __forceinline__ void publish(const patch<ROWS> &own) {
         rows[threadIdx.y][LOW][threadIdx.x] = own.row[0];
         rows[threadIdx.y][HIGH][threadIdx.x] = own.row[ROWS - 1];
     }
 
     // Row `row` of the tile as seen from a patch, from -1 to ROWS.
-    __device__ __forceinline__ cells around(const patch &own, int row) const {
+    template <int ROWS>
+    __device__ __forceinline__ cells around(const patch<ROWS> &own, int row) const {
         if (row < 0)
             return rows[max((int)threadIdx.y - 1, 0)][HIGH][threadIdx.x];
         return row < ROWS ? own.row[row]
@@ -53,9 +47,13 @@ struct row_with_ends {
 
 #ifndef FUSED_BY_AXES
 
+// Of a thread. Without a coefficient's planes, the registers hold a taller tile, with less margin.
+template <int STEPS, bool VARYING> constexpr int PATCH_ROWS = VARYING || STEPS < 4 ? 4 : 5;
+
 // Only the centre plane needs its y neighbours, and it came in a turn ago. So with two sets of
 // edges in turn, one barrier serves all levels.
-struct level {
+template <int ROWS> struct level {
+    typedef star::patch<ROWS> patch;
     patch below, centre;
 
     template <bool VARYING>
@@ -86,8 +84,11 @@ struct level {
 
 using hs_model::add_axis, hs_model::first_axis, hs_model::partial, hs_model::separable_update;
 
+template <int STEPS, bool VARYING> constexpr int PATCH_ROWS = 3;
+
 // A plane is summed along x and y as it comes in, which takes a barrier of its own.
-struct level {
+template <int ROWS> struct level {
+    typedef star::patch<ROWS> patch;
     partial below[ROWS][WIDTH], centre[ROWS][WIDTH];
     patch u;
 

@@ -20,14 +20,14 @@ template <int STEPS, bool VARYING>
 constexpr int PREFETCH = sizeof(real) == 4 || (STEPS > 2 && VARYING) ? 3 : 2;
 
 template <int STEPS, bool VARYING> struct shared_memory {
-    cells incoming[1 + VARYING][PREFETCH<STEPS, VARYING>][WARPS][ROWS]
+    cells incoming[1 + VARYING][PREFETCH<STEPS, VARYING>][WARPS][PATCH_ROWS<STEPS, VARYING>]
                   [LANES]; // u and k, private to each thread
     edge_rows edges[STEPS][2];
 };
 
-constexpr __host__ __device__ fused::tile_shape shape_for(int steps) {
+constexpr __host__ __device__ fused::tile_shape shape_for(int steps, int rows) {
     return {
-        steps, {LANES * WIDTH, WARPS * ROWS}, {(steps + WIDTH - 1) / WIDTH * WIDTH, steps}, {2, 1}};
+        steps, {LANES * WIDTH, WARPS * rows}, {(steps + WIDTH - 1) / WIDTH * WIDTH, steps}, {2, 1}};
 }
 
 // Where a thread's patch lies, and which parts of it matter.
@@ -39,10 +39,10 @@ struct placement {
 };
 
 // All folds of a block take as many planes, so the last may repeat some. They get the same bits.
-template <int STEPS>
+template <int STEPS, int ROWS>
 __device__ __forceinline__ placement place_thread(const fused::tilings &boxes,
                                                   const int64_t stride[AXES]) {
-    constexpr fused::tile_shape SHAPE = shape_for(STEPS);
+    constexpr fused::tile_shape SHAPE = shape_for(STEPS, ROWS);
     const fused::chunk own = fused::chunk_of_block(boxes, SHAPE.kept(X), SHAPE.kept(Y));
     const unsigned lanes = LANES >> own.folds[X], warps = WARPS >> own.folds[Y];
     const int fold = threadIdx.x / lanes + (threadIdx.y / warps << own.folds[X]);
@@ -58,6 +58,7 @@ __device__ __forceinline__ placement place_thread(const fused::tilings &boxes,
             mask_of_range(x, WIDTH, own.lo[X], own.hi[X])};
 }
 
+template <int ROWS>
 __device__ __forceinline__ void prefetch(cells (&slot)[ROWS][LANES], const real *first,
                                          int64_t row_stride, unsigned rows) {
 #pragma unroll
@@ -67,15 +68,16 @@ __device__ __forceinline__ void prefetch(cells (&slot)[ROWS][LANES], const real 
                                     sizeof(cells));
 }
 
-__device__ __forceinline__ patch take(const cells (&slot)[ROWS][LANES]) {
-    patch result;
+template <int ROWS> __device__ __forceinline__ patch<ROWS> take(const cells (&slot)[ROWS][LANES]) {
+    patch<ROWS> result;
 #pragma unroll
     for (int row = 0; row < ROWS; row++)
         result.row[row] = slot[row][threadIdx.x];
     return result;
 }
 
-__device__ __forceinline__ void store(const patch &values, real *first, int64_t row_stride,
+template <int ROWS>
+__device__ __forceinline__ void store(const patch<ROWS> &values, real *first, int64_t row_stride,
                                       const placement &place) {
     if (place.columns_to_store == ALL_CELLS) {
 #pragma unroll
@@ -95,9 +97,9 @@ __global__ __launch_bounds__(LANES *WARPS,
                              1) void sweep_boxes(const __grid_constant__ fused::arguments work) {
     extern __shared__ cells dynamic_memory[];
     auto &shared = *(shared_memory<STEPS, VARYING> *)dynamic_memory;
-    constexpr int AHEAD = PREFETCH<STEPS, VARYING>;
+    constexpr int AHEAD = PREFETCH<STEPS, VARYING>, ROWS = PATCH_ROWS<STEPS, VARYING>;
     const sweep_operands &data = work.data;
-    const placement place = place_thread<STEPS>(work.boxes, data.stride);
+    const placement place = place_thread<STEPS, ROWS>(work.boxes, data.stride);
     const int warp = threadIdx.y, turns = place.planes + 2 * STEPS;
 
     // Turn t brings in plane t - STEPS of u, and of k the one below, where level 1 then is.
@@ -114,12 +116,12 @@ __global__ __launch_bounds__(LANES *WARPS,
     for (int turn = 0; turn < AHEAD; turn++)
         fetch(turn);
 
-    level levels[STEPS] = {};
-    patch k[STEPS] = {};
+    level<ROWS> levels[STEPS] = {};
+    patch<ROWS> k[STEPS] = {};
 #pragma unroll 2
     for (int turn = 0; turn < turns; turn++) {
         __pipeline_wait_prior(AHEAD - 1);
-        patch newest = take(shared.incoming[0][turn % AHEAD][warp]);
+        patch<ROWS> newest = take(shared.incoming[0][turn % AHEAD][warp]);
         if (VARYING) {
 #pragma unroll
             for (int i = STEPS - 1; i > 0; i--)
@@ -137,6 +139,11 @@ __global__ __launch_bounds__(LANES *WARPS,
     }
 }
 
+template <int STEPS, bool VARYING> fused::variant variant_of() {
+    return {sweep_boxes<STEPS, VARYING>, shape_for(STEPS, PATCH_ROWS<STEPS, VARYING>),
+            dim3(LANES, WARPS), sizeof(shared_memory<STEPS, VARYING>)};
+}
+
 template <int STEPS = MAX_STEPS> fused::variant variant_for(int steps, bool varying) {
     constexpr bool CAN_VARY = COEFFICIENT_COUNT > 0;
     if constexpr (STEPS < 2)
@@ -144,10 +151,7 @@ template <int STEPS = MAX_STEPS> fused::variant variant_for(int steps, bool vary
     else if (steps != STEPS)
         return variant_for<STEPS - 1>(steps, varying);
     else
-        return {varying ? sweep_boxes<STEPS, CAN_VARY> : sweep_boxes<STEPS, false>,
-                shape_for(STEPS), dim3(LANES, WARPS),
-                varying ? sizeof(shared_memory<STEPS, CAN_VARY>)
-                        : sizeof(shared_memory<STEPS, false>)};
+        return varying ? variant_of<STEPS, CAN_VARY>() : variant_of<STEPS, false>();
 }
 
 } // namespace star

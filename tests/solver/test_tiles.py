@@ -69,7 +69,7 @@ def test_several_tiles(halostream, backend, problem, fuse):
     "problem",
     [
         Problem(cells=(117, 53, 37)),
-        Problem(cells=(80, 32, 5), coefficient=0.8),
+        Problem(cells=(80, 43, 5), coefficient=0.8),
         Problem(precision="single", cells=(143, 29, 211)),
         Problem("diffusion27", cells=(71, 45, 30)),
     ],
