@@ -14,12 +14,13 @@
 #define RESIDUAL squared_heating
 #define REMEDY "lower parameters.courant, to below 1"
 #define CHECK complaint_about
+#define GPU_REGISTERS 96
 #include <halostream/model.h>
 
 /* Of two half cells in series. Both cells get the same bits, so what one loses the other gains. */
 HS_POINT real conductance(hs_cell c, int axis, int side) {
     const real own = here(c, conductivity), other = along(c, conductivity, axis, side);
-    return 2 * (own * other) / (own + other);
+    return hs_tame_quotient(2 * (own * other), own + other);
 }
 
 HS_POINT real inflow(hs_cell c, int axis) {
@@ -76,5 +77,7 @@ HS_HOST const char *complaint_about(const hs_setup *setup) {
                "value, as in walls.z_high={value: 0}";
     if (!(setup->value[damping] > 0 && setup->value[courant] > 0))
         return "parameters.damping and parameters.courant must be positive";
-    return NULL;
+    return setup->smallest[conductivity] < 1e-60 || setup->largest[conductivity] > 1e60
+               ? "conductivity must lie between 1e-60 and 1e60: change units"
+               : NULL;
 }

@@ -99,10 +99,20 @@ def test_a_mode_fits_unlike_walls(halostream):
     assert errors[0] / errors[1] == pytest.approx(4, rel=0.05)
 
 
-@pytest.mark.parametrize("key", ["coefficient=1e61", "coefficient=in.h5:/k", "time.dt=1e-61"])
-def test_numbers_that_a_gpu_would_divide_otherwise_are_refused(halostream, key):
+@pytest.mark.parametrize(
+    "model, key",
+    [
+        ("heat", "coefficient=1e61"),
+        ("heat", "coefficient=in.h5:/k"),
+        ("heat", "time.dt=1e-61"),
+        ("steady_heat", "coefficient=1e61"),
+        ("steady_heat", "coefficient=in.h5:/k"),
+    ],
+)
+def test_numbers_that_a_gpu_would_divide_otherwise_are_refused(halostream, model, key):
     write_datasets(halostream.directory / "in.h5", k=np.logspace(-61, 0, 64).reshape(4, 4, 4))
-    result = CPU.run(halostream, "model=heat", "grid.cells=4", key).expect(2)
+    problem = (f"model={model}", "grid.cells=4", "grid.boundary=dirichlet")
+    result = CPU.run(halostream, *problem, key).expect(2)
     assert "must lie between 1e-60 and 1e60" in result.errors[0]
 
 
