@@ -1,8 +1,5 @@
 """Heat in a periodic box on any number of GPUs, with the exchange hidden behind the sweep."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import cupy
 import numpy
 from mpi4py import MPI
@@ -18,10 +15,13 @@ void heat(const double *u, double *v, long nx, long ny, long y, long z, double r
 }"""
 
 
-def update(box: hs.Box, before: Sequence[Any], after: Sequence[Any]) -> None:
+def update(box: hs.Box, before: hs.Arrays, after: hs.Arrays) -> None:
     u, new = before[0][box.at()], after[0][box.at()]
-    (nz, ny, nx), (z, y, _), rows = u.shape, u.strides, 128 // min(u.shape[2], 64)  # many, if short
-    heat((-(-ny // rows), nz), (128 // rows, rows), (u, new, nx, ny, y // 8, z // 8, RATE))
+    nz, ny, nx = u.shape
+    z, y, _ = (stride // u.itemsize for stride in u.strides)
+    rows = 128 // min(nx, 64)  # of a thread block: many, if they are short
+    blocks, threads = ((ny + rows - 1) // rows, nz), (128 // rows, rows)
+    heat(blocks, threads, (u, new, nx, ny, y, z, RATE))
 
 
 with hs.Grid((CELLS, CELLS, CELLS), periodic=True, comm=MPI.COMM_WORLD, device="cuda") as grid:

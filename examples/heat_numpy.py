@@ -1,8 +1,5 @@
 """Heat in a periodic box, on any number of ranks: mpirun -n 8 python heat_numpy.py"""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy
 from mpi4py import MPI
 
@@ -12,7 +9,7 @@ CELLS, STEPS, RATE = 48, 50, 0.1
 NEIGHBOURS = [(0, 0, -1), (0, 0, 1), (0, -1, 0), (0, 1, 0), (-1, 0, 0), (1, 0, 0)]
 
 
-def update(box: hs.Box, before: Sequence[Any], after: Sequence[Any]) -> None:
+def update(box: hs.Box, before: hs.Arrays, after: hs.Arrays) -> None:
     (u,), (new,) = before, after
     around = sum(u[box.at(*shift)] for shift in NEIGHBOURS)
     new[box.at()] = u[box.at()] + RATE * (around - 6 * u[box.at()])

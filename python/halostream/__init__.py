@@ -13,12 +13,13 @@ from halostream._errors import (
 )
 from halostream._fields import Field
 from halostream._grid import Grid
-from halostream._kernels import Box, Stage
+from halostream._kernels import Arrays, Box, Stage
 from halostream._loop import Loop
 from halostream._plan import Exchange, Plan, PlanOptions
 
 __all__ = [
     "ArgumentError",
+    "Arrays",
     "Box",
     "DeviceError",
     "Error",

@@ -35,7 +35,8 @@ class Box:
         return tuple(slices)
 
 
-Kernel: TypeAlias = Callable[[Box, Sequence[Array], Sequence[Array]], object]
+Arrays: TypeAlias = Sequence[Array]  # one for each field
+Kernel: TypeAlias = Callable[[Box, Arrays, Arrays], object]
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,7 @@ class ndarray(Expression):
     def __init__(self, memory):
         super().__init__(lambda: memory)
         self.memory, self.shape, self.strides = memory, memory.shape, memory.strides
+        self.itemsize = memory.itemsize
 
     @property
     def __cuda_array_interface__(self):
