@@ -55,7 +55,7 @@ endif()
 # add_python_test(NAME FILE file... LABELS label... [MARK expression] [RANKS n])
 #
 # Runs the tests that the pytest marker expression selects; by default, "not gpu and not stress".
-# RANKS is the most that they run at once; by default 8, a 2x2x2 grid.
+# RANKS is the most that they run at once; by default 8, a 2x2x2 grid. Ranks that sleep do not count.
 function(add_python_test name)
     cmake_parse_arguments(PARSE_ARGV 1 test "" "MARK;RANKS" "FILE;LABELS")
     if(NOT test_RANKS)

@@ -10,11 +10,12 @@ function(add_solver_tests ranks)
     endforeach()
 endfunction()
 
+add_solver_tests(1 stopping)
 add_solver_tests(2 command_line heat launch stokes)
-add_solver_tests(4 accuracy bad_input commands shapes solving splits stopping tiles walls)
+add_solver_tests(4 accuracy bad_input commands shapes solving splits tiles walls)
 add_solver_tests(8 pairs points transports)
 add_solver_tests(12 invariance)
-set_tests_properties(solver.pairs PROPERTIES COST 1000) # the longest starts first
+set_tests_properties(solver.pairs solver.stopping PROPERTIES COST 1000) # the longest start first
 add_python_test(solver.stress FILE . LABELS solver stress MARK "stress and not gpu")
 add_python_test(solver_gpu FILE . LABELS solver gpu MARK "gpu and not stress")
 add_python_test(solver_gpu_huge FILE . LABELS solver gpu stress MARK "gpu and stress")

@@ -1,6 +1,6 @@
 add_python_test(studies.arithmetic FILE test_accounts.py test_gates.py test_projection.py LABELS unit RANKS 1)
 add_python_test(studies.run FILE test_run.py test_report.py LABELS mpi)
 add_python_test(studies.plot FILE test_plot.py test_plot_problems.py test_links.py LABELS mpi RANKS 2)
-add_python_test(studies.submit FILE test_submit.py LABELS slurm)
+add_python_test(studies.submit FILE test_submit.py LABELS slurm RANKS 2)
 add_python_test(studies.culprits FILE test_culprits.py LABELS mpi stress MARK stress)
 set_tests_properties(studies.culprits PROPERTIES RUN_SERIAL TRUE)

@@ -133,7 +133,7 @@ class Process:
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=err,
-                start_new_session=True,
+                process_group=0,  # in a session of its own, a rank would yield only to its launch
             )
 
     def _read(self, name):
