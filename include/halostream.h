@@ -436,8 +436,8 @@ typedef struct hs_loop_options {
     int substeps, substeps_per_pass, radius; /* substeps: for one stage, not in place */
 
     /* Nonzero: splitting the block costs these kernels more than a fast exchange does. Where the
-     * trial finds one that can be replayed, the block is swept whole, unless bands are asked for.
-     */
+     * trial finds one that can be replayed, the block stays whole; but band_pairs keep a pipeline
+     * that HS_SCHEDULE_AUTO would take. */
     int may_stay_whole;
 } hs_loop_options;
 
@@ -450,7 +450,7 @@ typedef struct hs_loop_info {
     int replays;
     int has_slow_link; /* in a trial, an exchange took much longer than copying its bytes */
     int is_link_bound; /* and longer than a pass will; a pipeline then puts its boundary first */
-    int stays_whole;   /* so the shell is all of the block, until hs_loop_set_shell is called */
+    int stays_whole;   /* so the shell is all of the block, whatever hs_loop_set_shell says */
     int reserved;
 } hs_loop_info;
 #define HS_LOOP_INFO_INIT HS_SIZED(hs_loop_info)

@@ -41,8 +41,7 @@ static bool read_options(const invocation *call, hs_device *wanted, survey_reque
 }
 
 static bool check_transport(const subdomain *part, hs_transport named, hs_error *error) {
-    return part->device.is_gpu || named == HS_TRANSPORT_AUTO || named == HS_TRANSPORT_MPI ||
-           named == HS_TRANSPORT_STAGED ||
+    return part->device.is_gpu || !transport_needs_gpu(named) ||
            fail(error, HS_ERROR_UNSUPPORTED, "transport %s needs a GPU; the CPU has mpi and staged",
                 transport_name(named));
 }

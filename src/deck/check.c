@@ -104,9 +104,8 @@ static bool check_line(const checker *check) {
 }
 
 static bool check_transport(const checker *check, const char *key, hs_transport transport) {
-    const bool needs_gpu = transport == HS_TRANSPORT_IPC || transport == HS_TRANSPORT_SHM ||
-                           transport == HS_TRANSPORT_NCCL;
-    return require(check, !needs_gpu || check->settings->device != HS_DEVICE_CPU, key,
+    return require(check,
+                   !transport_needs_gpu(transport) || check->settings->device != HS_DEVICE_CPU, key,
                    "can be shm, ipc or nccl only with a GPU, but device is cpu");
 }
 

@@ -315,4 +315,8 @@ static inline size_t precision_size(precision_kind precision) {
     return precision == PRECISION_SINGLE ? sizeof(float) : sizeof(double);
 }
 
+static inline bool transport_needs_gpu(hs_transport choice) {
+    return choice == HS_TRANSPORT_IPC || choice == HS_TRANSPORT_SHM || choice == HS_TRANSPORT_NCCL;
+}
+
 #endif

@@ -203,7 +203,7 @@ int64_t list_count(const deck *settings, const deck_key *key) {
     return *count_in(settings, key);
 }
 
-void list_clear(deck *settings, const deck_key *key) {
+static void list_clear(deck *settings, const deck_key *key) {
     memset(count_in(settings, key), 0, key->size);
     if (key->type == &sources_type)
         map_clear(settings, MAP_SIGNALS);

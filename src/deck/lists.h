@@ -16,7 +16,6 @@ typedef struct {
 /* Replaces the list. `node` is NULL where an override gave plain text, which `value` then holds. */
 bool list_read(list_reading *in, const yaml_node_t *node, const written_value *value);
 
-void list_clear(deck *settings, const deck_key *key);
 int64_t list_count(const deck *settings, const deck_key *key);
 
 /* NULL on failure. */

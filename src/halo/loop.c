@@ -38,7 +38,7 @@ static loop_facts facts_of(const loop_request *request) {
                  layout->ranks[Z],
         .fused = (int)min64(request->options.substeps, request->options.substeps_per_pass),
         .may_stay_whole = request->options.may_stay_whole,
-        .has_named_bands = request->exchange.band_pairs > 0};
+        .has_named_bands = request->exchange.band_pairs > 1};
 }
 
 static void add_trial(loop_facts *facts, const hs_plan *plan, const link_times *times) {
@@ -80,15 +80,18 @@ static bool open_plan_for_schedule(hs_loop *loop, const loop_request *request, h
     add_trial(&facts, loop->plan, &times);
     loop->info.has_slow_link = has_slow_link(&facts);
     const bool has_bands = named == HS_SCHEDULE_AUTO ? pipeline_wins(&facts) : had_bands;
-    loop->info.stays_whole = !has_bands && stays_whole(&facts);
     const bool is_bound = has_bands && is_link_bound(&facts);
     loop->info.is_link_bound = is_bound;
-    if (has_bands == had_bands && !is_bound)
-        return true;
-    hs_plan_destroy(loop->plan, error);
-    loop->plan = NULL;
-    return all_succeeded(request->grid->comm, error) &&
-           open_plan(loop, request, has_bands, is_bound, NULL, error);
+    if (has_bands != had_bands || is_bound) {
+        hs_plan_destroy(loop->plan, error);
+        loop->plan = NULL;
+        if (!all_succeeded(request->grid->comm, error) ||
+            !open_plan(loop, request, has_bands, is_bound, NULL, error))
+            return false;
+        facts.can_replay = loop->plan->info.can_replay;
+    }
+    loop->info.stays_whole = !has_bands && stays_whole(&facts);
+    return true;
 }
 
 static bool allocate_array(hs_loop *loop, int index, void **array, hs_error *error) {
@@ -314,7 +317,8 @@ hs_status hs_loop_run(hs_loop *loop, int64_t steps, void *stream, hs_error *erro
 hs_status hs_loop_set_shell(hs_loop *loop, const int shell[6], hs_error *error) {
     if (!loop || !shell)
         return refuse("the loop or its shell is NULL", error);
-    memcpy(loop->steps.shell, shell, sizeof loop->steps.shell);
+    if (!loop->info.stays_whole)
+        memcpy(loop->steps.shell, shell, sizeof loop->steps.shell);
     return HS_OK;
 }
 

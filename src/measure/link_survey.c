@@ -38,7 +38,7 @@ static bool is_wanted(const survey *state, int way) {
                (named == HS_TRANSPORT_AUTO || named == HS_TRANSPORT_MPI);
     if (named != HS_TRANSPORT_AUTO)
         return way == (int)named;
-    return way == HS_TRANSPORT_MPI || way == HS_TRANSPORT_STAGED ||
+    return !transport_needs_gpu((hs_transport)way) ||
            (state->probe.part->device.is_gpu && way != HS_TRANSPORT_NCCL);
 }
 

@@ -80,7 +80,6 @@ bool config_begin(run_config *config, model *equations, const deck *settings, hs
     const model_description *lists = equations->code.lists;
     *config = (run_config){.settings = *settings,
                            .named_transport = settings->exchange.transport,
-                           .has_named_z_shell = settings->exchange.shell_width[Z] != DECK_AUTO,
                            .equations = equations,
                            .lists = lists};
     if (!keys_settle(lists, &config->settings, error) ||
@@ -243,11 +242,12 @@ static void choose_shell(run_config *config, const subdomain *part, int axis) {
     config->shell[axis][HIGH] = (int)min64(high, extent);
 }
 
-bool config_may_stay_whole(const run_config *config, const subdomain *part) {
+static bool may_stay_whole(const run_config *config, hs_box block) {
+    const deck *settings = &config->settings;
     const bool splits_badly = config->limits.most_substeps > 1 || halo_fills_sectors(config) ||
-                              box_volume(smallest_block(part)) <= UNSPLIT_CELLS;
-    return splits_badly && config->settings.exchange.graph != GRAPH_OFF &&
-           !config->has_named_z_shell && !config_has_faces(config);
+                              box_volume(block) <= UNSPLIT_CELLS;
+    return splits_badly && settings->exchange.graph != GRAPH_OFF &&
+           settings->exchange.shell_width[Z] == DECK_AUTO && !config_has_faces(config);
 }
 
 /* The largest block may have one plane more than the smallest. */
@@ -265,6 +265,7 @@ bool config_choose_sweeps(run_config *config, const subdomain *part, hs_error *e
     if (!subdomain_check_halo(part, config_halo(config), error) ||
         !choose_x_faces(config, block, part->device.is_gpu, error))
         return false;
+    config->may_stay_whole = may_stay_whole(config, block);
     for (int axis = 0; axis < AXES; axis++)
         choose_shell(config, part, axis);
 

@@ -11,8 +11,7 @@
 
 typedef struct {
     deck settings;
-    hs_transport named_transport; /* these two as the deck gave them */
-    bool has_named_z_shell;
+    hs_transport named_transport; /* as the deck gave it */
 
     model *equations;
     const model_description *lists;
@@ -25,6 +24,7 @@ typedef struct {
     const sweep_kernel *kernel;
     sweep_limits limits;
     int shell[AXES][SIDES];
+    bool may_stay_whole; /* splitting off a boundary costs more than a fast link's exchange */
     array_layout layout;
     array_layout face_layout; /* all zero without compact x faces */
 } run_config;
@@ -50,9 +50,6 @@ void config_choose_no_sweeps(run_config *config, const subdomain *part, int halo
 /* Once a coefficient's values have been seen. */
 void config_take_range(run_config *config, int name, double smallest, double largest);
 void config_take_means(run_config *config, int name, double mean, double mean_logarithm);
-
-/* Whether splitting off a boundary would cost more than a fast link's exchange. */
-bool config_may_stay_whole(const run_config *config, const subdomain *part);
 
 /* These settle what the library has chosen. */
 void config_take_transport(run_config *config, const hs_plan_info *used);

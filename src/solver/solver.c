@@ -16,8 +16,7 @@ static bool create_loop(solver *run, hs_error *error) {
     hs_loop_info chosen = HS_LOOP_INFO_INIT;
     return stepper_create_loop(run, style, &run->loop, error) &&
            HS_CALL(error, hs_loop_describe, run->loop, &chosen, &run->exchange) &&
-           config_take_loop(config, &run->part, &chosen, &run->exchange, error) &&
-           HS_CALL(error, hs_loop_set_shell, run->loop, (const int *)config->shell);
+           config_take_loop(config, &run->part, &chosen, &run->exchange, error);
 }
 
 bool solver_open(solver *run, const process_group *group, model *equations, const deck *settings,

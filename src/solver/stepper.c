@@ -149,7 +149,7 @@ bool stepper_create_loop(solver *run, step_style style, hs_loop **loop, hs_error
                                      .substeps = (int)config->settings.exchange.fuse,
                                      .substeps_per_pass = config->limits.most_substeps,
                                      .radius = lists->radius,
-                                     .may_stay_whole = config_may_stay_whole(config, &run->part)};
+                                     .may_stay_whole = config->may_stay_whole};
     return HS_CALL(error, hs_loop_create, run->part.grid, fields, saved_count(lists), stages,
                    lists->stage_count, &options, loop) &&
            HS_CALL(error, hs_loop_set_shell, *loop, (const int *)config->shell);
