@@ -52,17 +52,18 @@ if(HALOSTREAM_CUDA STREQUAL "AUTO")
     set(HALOSTREAM_HAS_CUDA ${CMAKE_CUDA_COMPILER})
 endif()
 
-# Every generation from V100 on that this nvcc knows, and PTX of the newest for those to come.
-function(default_cuda_architectures result)
+# Every generation from V100 on that this nvcc knows, and PTX for those to come. The kernels use
+# nothing newer than the H100, so later GPUs are assembled from its PTX, which halves the build.
+# CMAKE_CUDA_ARCHITECTURES cannot say that, so they are given as flags.
+function(default_cuda_targets architectures_variable flags_variable)
     execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code
                     OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
-    foreach(generation 70 75 80 90 100 120)
-        if(known MATCHES "sm_${generation}\n")
-            list(APPEND architectures ${generation}-real)
-            set(newest ${generation})
-        endif()
-    endforeach()
-    set(${result} ${architectures} ${newest}-virtual PARENT_SCOPE)
+    string(REGEX MATCHALL "sm_(70|75|80)\n" earlier "${known}")
+    string(REGEX MATCHALL "sm_(100|120)\n" later "${known}")
+    list(TRANSFORM earlier REPLACE "sm_(.*)\n" "\\1-real")
+    list(TRANSFORM later REPLACE "(.*)\n" "-gencode=arch=compute_90,code=\\1")
+    set(${architectures_variable} ${earlier} 90 PARENT_SCOPE)
+    set(${flags_variable} ${later} PARENT_SCOPE)
 endfunction()
 
 if(HALOSTREAM_HAS_CUDA)
@@ -71,9 +72,13 @@ if(HALOSTREAM_HAS_CUDA)
     set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
     set(CMAKE_CUDA_RUNTIME_LIBRARY None) # the device layer links it
     enable_language(CUDA)
+    default_cuda_targets(architectures flags)
     if(NOT architectures_were_chosen)
-        default_cuda_architectures(architectures)
         set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "CUDA architectures" FORCE)
+    endif()
+    if(CMAKE_CUDA_ARCHITECTURES STREQUAL architectures)
+        set(flags_for_later_gpus ${flags})
+        add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:${flags_for_later_gpus}>")
     endif()
 endif()
 

@@ -24,6 +24,7 @@ if(HALOSTREAM_HAS_CUDA)
     list(TRANSFORM architectures REPLACE "^([0-9a-z]+)$" "\\1-real;\\1-virtual")
     list(TRANSFORM architectures REPLACE "^(.+)-real$" "-gencode=arch=compute_\\1,code=sm_\\1")
     list(TRANSFORM architectures REPLACE "^(.+)-virtual$" "-gencode=arch=compute_\\1,code=compute_\\1")
+    list(APPEND architectures ${flags_for_later_gpus})
 endif()
 list(JOIN architectures " " architectures)
 set_property(SOURCE compiler.c PROPERTY COMPILE_DEFINITIONS BUILT_FOR="${CMAKE_SYSTEM_PROCESSOR}"
