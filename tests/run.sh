@@ -26,6 +26,15 @@ done
 also_need_tests
 provide_dependencies
 
+# Most of the tests' time goes into starting MPI. Without a GPU it needs no search for PCI devices,
+# nor the components that it would load only to pass over.
+if ! nvidia-smi --list-gpus &>/dev/null; then
+    export HWLOC_COMPONENTS=-pci,-linuxio HWLOC_PLUGINS_PATH=
+    export OMPI_MCA_pml=${OMPI_MCA_pml:-ob1} OMPI_MCA_coll=basic,libnbc,self,tuned OMPI_MCA_osc=sm
+    export OMPI_MCA_shmem=mmap OMPI_MCA_vprotocol=^pessimist OMPI_MCA_reachable=weighted
+    export OMPI_MCA_schizo=^flux,jsm
+fi
+
 cores=$(env -u OMP_NUM_THREADS nproc)
 cmake --preset "$preset"
 cmake --build --preset "$preset" --parallel "$cores"
