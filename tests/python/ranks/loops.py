@@ -1,7 +1,10 @@
 """Loops against the same sums on the whole grid. The numbers stay exact."""
 
+from functools import partial
+
 import numpy
 from helpers import block_of, numbered, periodic_block, refused
+from mpi4py import MPI
 
 import halostream as hs
 
@@ -74,6 +77,12 @@ def check_wall_values_reach_the_second_array(xp):
         xp.expect(u[1:-1], numpy.repeat([9, 7, 0], [5, 5, 6])[grid.slices])
 
 
+def fail_together(mistake, box, *_):
+    """A rank that was late would hear first that its neighbour has given up."""
+    MPI.COMM_WORLD.Barrier()
+    mistake(box)
+
+
 def check_a_kernels_exception_comes_out_of_run(xp):
     def interrupt():
         raise KeyboardInterrupt("by hand")
@@ -90,7 +99,9 @@ def check_a_kernels_exception_comes_out_of_run(xp):
     with xp.grid((16,)) as grid:
         for mistake, words, kind in mistakes:
             u = xp.put(periodic_block(grid)[1])
-            loop = hs.Loop(grid, [u], lambda box, *_, mistake=mistake: mistake(box))
+            loop = hs.Loop(grid, [u], partial(fail_together, mistake))
+            loop.exchange()
+            loop.wait()
             with refused(words, kind):
                 loop.run(2)
             for call in loop.exchange, loop.close:
