@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from install.installed import cached, cmake, mpi_wrapper, run, wrapper_for
-from support.program import BUILD, SOURCE
+from support.program import BUILD, SOURCE, python_path
 
 RECIPE = SOURCE / "packaging/spack/spack_repo/halostream/packages/halostream/package.py"
 DEFINITION = SOURCE / "packaging/apptainer/halostream.def"
@@ -68,7 +68,7 @@ def test_the_binding_installed_without_pip(halostream, tmp_path):
         pytest.skip("no Python has what the binding needs")
     options = ["-DHALOSTREAM_SITE_PACKAGES=site", f"-DPython_EXECUTABLE={python}"]
     prefix = install_library(tmp_path, *options)
-    example, site = SOURCE / "examples/heat_numpy.py", {"PYTHONPATH": str(prefix / "site")}
+    example, site = SOURCE / "examples/heat_numpy.py", {"PYTHONPATH": python_path(prefix / "site")}
     halostream(example, program=python, ranks=2, env=site).expect(0)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from install.installed import cached, run
-from support.program import BUILD, SOURCE
+from support.program import BUILD, SOURCE, python_path
 
 HERE = Path(__file__).parent
 IS_BUILT = (BUILD / "python/_halostream.abi3.so").exists()
@@ -33,7 +33,7 @@ def python(binding, halostream):
     """With -m mpi4py, an exception on one rank ends them all."""
 
     def start(*words, path=REAL, ranks=1):
-        env = {"PYTHONPATH": os.pathsep.join(map(str, path)), "OPENBLAS_NUM_THREADS": 1}
+        env = {"PYTHONPATH": python_path(*path), "OPENBLAS_NUM_THREADS": 1}
         return halostream("-m", "mpi4py", *words, program=PYTHON, ranks=ranks, env=env)
 
     return start

@@ -5,7 +5,7 @@ import json
 import sys
 from html.parser import HTMLParser
 
-from support.program import BUILD, SOURCE
+from support.program import BUILD, SOURCE, python_path
 
 SCALE, PLOT = BUILD / "bin/halostream-scale", BUILD / "bin/halostream-plot"
 DECK = SOURCE / "inputs/weak-scaling.yaml"
@@ -24,7 +24,7 @@ def scale(halostream, *words, env=None):
 def without_matplotlib(directory):
     """An environment in which a study ends without its page, which takes longest."""
     (directory / "matplotlib.py").write_text("raise ModuleNotFoundError(name='matplotlib')")
-    return {"PYTHONPATH": directory}
+    return {"PYTHONPATH": python_path(directory)}
 
 
 def read_rows(path):

@@ -38,6 +38,11 @@ BECOME_PROGRAM = 'exec "$@"'
 RECORD_STATUS = '"$@"; echo $? >"$TEST_SCRATCH/status.$TEST_RANK"'
 
 
+def python_path(*folders):
+    """Ahead of the caller's own, through which a cluster's modules supply packages."""
+    return os.pathsep.join(filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")]))
+
+
 def mpi_environment():
     """The caller's environment, with environment.txt supplying what it leaves unset."""
     lines = Path(__file__).with_name("environment.txt").read_text().splitlines()
