@@ -1,5 +1,6 @@
 """A stand-in for CuPy on the simulated GPU, where work is put off until something waits for it."""
 
+import atexit
 import ctypes
 import itertools
 import operator
@@ -28,6 +29,8 @@ def queue(job):
 class Stream:
     def __init__(self, non_blocking=True, ptr=None):
         self.ptr = runtime.simulated_stream() if ptr is None else ptr
+        if not ptr:  # a job that is still queued cannot call into a Python that has ended
+            atexit.register(self.synchronize)
 
     @classmethod
     def from_external(cls, stream):
