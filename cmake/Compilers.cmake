@@ -53,7 +53,7 @@ if(HALOSTREAM_CUDA STREQUAL "AUTO")
 endif()
 
 # Every generation from V100 on that this nvcc knows, and PTX for those to come. The kernels use
-# nothing newer than the H100, so later GPUs are assembled from its PTX, which halves the build.
+# nothing newer than the H100, so later GPUs are assembled from its PTX, which shortens the build.
 # CMAKE_CUDA_ARCHITECTURES cannot say that, so they are given as flags.
 function(default_cuda_targets architectures_variable flags_variable)
     execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code
