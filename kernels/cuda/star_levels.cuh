@@ -13,22 +13,29 @@ constexpr int LANES = 32, WARPS = 8;
 
 template <int ROWS> struct patch { cells row[ROWS]; };
 
-// The first and last row of every patch.
+// A row of cells for each warp. Shared memory holds nothing else, so a thread needs one address.
+struct warp_rows {
+    cells of[WARPS][LANES];
+
+    __device__ __forceinline__ cells &own(int warps_on = 0) {
+        return of[threadIdx.y + warps_on][threadIdx.x];
+    }
+};
+
+// The rows below and above every patch, which the warps there leave for it. At the rim none does.
 struct edge_rows {
-    cells rows[WARPS][SIDES][LANES];
+    warp_rows beside[SIDES];
 
     template <int ROWS> __device__ __forceinline__ void publish(const patch<ROWS> &own) {
-        rows[threadIdx.y][LOW][threadIdx.x] = own.row[0];
-        rows[threadIdx.y][HIGH][threadIdx.x] = own.row[ROWS - 1];
+        if (threadIdx.y > 0)
+            beside[HIGH].own(-1) = own.row[0];
+        if (threadIdx.y < WARPS - 1)
+            beside[LOW].own(1) = own.row[ROWS - 1];
     }
 
     // Row `row` of the tile as seen from a patch, from -1 to ROWS.
-    template <int ROWS>
-    __device__ __forceinline__ cells around(const patch<ROWS> &own, int row) const {
-        if (row < 0)
-            return rows[max((int)threadIdx.y - 1, 0)][HIGH][threadIdx.x];
-        return row < ROWS ? own.row[row]
-                          : rows[min((int)threadIdx.y + 1, WARPS - 1)][LOW][threadIdx.x];
+    template <int ROWS> __device__ __forceinline__ cells around(const patch<ROWS> &own, int row) {
+        return row >= 0 && row < ROWS ? own.row[row] : beside[row < 0 ? LOW : HIGH].own();
     }
 };
 
@@ -59,13 +66,13 @@ template <int ROWS> struct level {
     template <bool VARYING>
     __device__ __forceinline__ patch advance(const patch &above, const patch &k,
                                              const sweep_operands &data, edge_rows (&edges)[2],
-                                             int turn) {
+                                             int slot) {
         patch next;
 #pragma unroll
         for (int row = 0; row < ROWS; row++) {
             const row_with_ends line(centre.row[row]);
-            const cells south = edges[turn & 1].around(centre, row - 1);
-            const cells north = edges[turn & 1].around(centre, row + 1);
+            const cells south = edges[slot].around(centre, row - 1);
+            const cells north = edges[slot].around(centre, row + 1);
 #pragma unroll
             for (int i = 0; i < WIDTH; i++)
                 next.row[row].x[i] = sweep_star_update(&data, VARYING,
@@ -73,7 +80,7 @@ template <int ROWS> struct level {
                                                         line.x[i + 2], south.x[i], north.x[i],
                                                         below.row[row].x[i], above.row[row].x[i]});
         }
-        edges[~turn & 1].publish(above);
+        edges[!slot].publish(above);
         below = centre;
         centre = above;
         return next;
