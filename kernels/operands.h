@@ -59,6 +59,13 @@ typedef struct {
     real centre, coefficient, west, east, south, north, below, above;
 } sweep_star;
 
+/* What the absorbing layers along x spare of some cells of a row, and of their low faces. */
+enum { SURVIVAL_CELLS = 1024 };
+typedef struct {
+    int64_t first;
+    real of[2][SURVIVAL_CELLS];
+} sweep_survivals;
+
 /* For speed, `stage`, `fast`, the flags and which pointers are set must be constants once this is
  * inlined. */
 struct hs_place {
@@ -73,8 +80,9 @@ struct hs_place {
     int x, y, z;
     bool has_wall_terms;
 
-    const sweep_window *window; /* in place of the arrays */
-    int *tally;                 /* in a rehearsal on a GPU, which is only for the loads */
+    const sweep_window *window;     /* in place of the arrays */
+    int *tally;                     /* in a rehearsal on a GPU, which is only for the loads */
+    const sweep_survivals *along_x; /* in place of working them out */
 };
 
 /* Each device's way to the element that lies `lane` after `first`. */
@@ -146,8 +154,10 @@ HS_POINT real at(hs_cell c, int name, int dx, int dy, int dz) {
 }
 
 HS_INLINE real sweep_survival(hs_cell c, int field, int axis) {
-    return wall_survival_along(&c->data->walls[axis], sweep_index_in_grid(c, axis),
-                               axes_staggered_by(field) >> axis & 1);
+    const bool is_on_face = axes_staggered_by(field) >> axis & 1;
+    if (axis == X && c->along_x)
+        return c->along_x->of[is_on_face][c->x - c->along_x->first];
+    return wall_survival_along(&c->data->walls[axis], sweep_index_in_grid(c, axis), is_on_face);
 }
 
 /* A layer takes the same share of a new value and of the level before, so that waves fade in it as
@@ -217,20 +227,21 @@ HS_INLINE double sweep_residual(const sweep_operands *data, bool varying, int x,
     const int64_t first = x * data->stride[X] + y * data->stride[Y] + z * data->stride[Z] - lane;
     const struct hs_place place = {
         data, RESIDUAL_STAGE,      varying, NULL, fast, first, lane, x, y,
-        z,    HAS_WALL_TERMS != 0, NULL,    NULL};
+        z,    HAS_WALL_TERMS != 0, NULL,    NULL, NULL};
     return fabs(call_residual(&place));
 }
 
 HS_INLINE struct hs_place place_of_star(const sweep_operands *data, bool varying,
                                         const sweep_star *star) {
-    const struct hs_place place = {data, 0, varying, star, X, 0, 0, 0, 0, 0, false, NULL, NULL};
+    const struct hs_place place = {data, 0, varying, star,  X,    0,    0,
+                                   0,    0, 0,       false, NULL, NULL, NULL};
     return place;
 }
 
 HS_INLINE struct hs_place sweep_place_in(const sweep_operands *data, bool varying,
                                          const sweep_window *window, int lane) {
-    const struct hs_place place = {data, 0, varying, NULL,  X,      0,   lane,
-                                   0,    0, 0,       false, window, NULL};
+    const struct hs_place place = {data, 0, varying, NULL,  X,      0,    lane,
+                                   0,    0, 0,       false, window, NULL, NULL};
     return place;
 }
 

@@ -17,15 +17,23 @@ HS_INLINE void stream_unit(streamed_unit *to, streamed_unit value) {
 #endif
 }
 
+HS_INLINE void stream_lines(void *to, const void *from, size_t bytes) {
+    streamed_unit *line = to;
+    const streamed_unit *values = from;
+    enum { UNITS = CACHE_LINE / sizeof *line };
+    for (size_t done = 0; done < bytes; done += CACHE_LINE, line += UNITS, values += UNITS)
+#pragma GCC unroll 4
+        for (int i = 0; i < UNITS; i++)
+            stream_unit(line + i, values[i]);
+}
+
 /* Both addresses lie equally far into a cache line. Only whole lines are streamed. */
 HS_INLINE void stream_bytes(void *to, const void *from, size_t bytes) {
     const size_t head = (size_t)min64((int64_t)(-(uintptr_t)to % CACHE_LINE), (int64_t)bytes);
     const size_t end = bytes - (bytes - head) % CACHE_LINE;
     if (head > 0)
         __builtin_memcpy(to, from, head);
-    for (size_t i = head; i < end; i += sizeof(streamed_unit))
-        stream_unit((streamed_unit *)((char *)to + i),
-                    *(const streamed_unit *)((const char *)from + i));
+    stream_lines((char *)to + head, (const char *)from + head, end - head);
     if (end < bytes)
         __builtin_memcpy((char *)to + end, (const char *)from + end, bytes - end);
 }

@@ -5,9 +5,9 @@
 
 #define SWEEP_IF_STAGE(name, ...)                                                                  \
     if (work->stage == stage_number_##name)                                                        \
-        plain_sweep(work, tile, scratch, stage_number_##name);
+        plain_sweep(work, tile, scratch, stage_number_##name, sweep_piece_cells(vector_bytes));
 
-HS_INLINE void sweep_stage(const sweep *work, hs_box tile, void *scratch) {
+HS_INLINE void sweep_stage(const sweep *work, hs_box tile, void *scratch, int vector_bytes) {
     STAGES(SWEEP_IF_STAGE);
 }
 
@@ -30,7 +30,8 @@ HS_INLINE void sweep_steps(const sweep *work, hs_box tile, void *scratch) {
 }
 
 #define SWEEP_TILE_PARAMETERS (const sweep *work, hs_box tile, void *scratch)
-FOR_EACH_ISA(sweep_plain_tile, sweep_stage, SWEEP_TILE_PARAMETERS, (work, tile, scratch))
+#define SWEEP_STAGE(...) sweep_stage(__VA_ARGS__, VECTOR_BYTES)
+FOR_EACH_ISA(sweep_plain_tile, SWEEP_STAGE, SWEEP_TILE_PARAMETERS, (work, tile, scratch))
 FOR_EACH_ISA(sweep_fused_tile, sweep_steps, SWEEP_TILE_PARAMETERS, (work, tile, scratch))
 FOR_EACH_ISA(sweep_residual_tile, sweep_residuals, (const sweep *work, hs_box tile), (work, tile))
 

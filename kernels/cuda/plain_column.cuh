@@ -49,8 +49,9 @@ __device__ __forceinline__ column<PLANES> next_values(const sweep_operands &data
         const int plane = j / WIDTH, lane = j % WIDTH;
         const int x = FAST == X ? at.x + lane : at.y, y = FAST == X ? at.y : at.x + lane;
         const hs_place place = {
-            &data, STAGE,        VARYING,    nullptr, FAST, first + plane * data.stride[Z], lane, x,
-            y,     at.z + plane, WALL_TERMS, nullptr, tally};
+            &data, STAGE,  VARYING, nullptr,      FAST,       first + plane * data.stride[Z],
+            lane,  x,      y,       at.z + plane, WALL_TERMS, nullptr,
+            tally, nullptr};
         real updated[NAME_COUNT];
         sweep_call_stage(&place, updated);
 #pragma unroll

@@ -256,12 +256,27 @@ static void widen_shell_to_block(run_config *config, const subdomain *part) {
     choose_shell(config, part, Z);
 }
 
+/* On the CPU no trial leaves a block whole. But one that sends no message has nothing to hide. */
+static bool is_whole_from_the_start(const run_config *config, const subdomain *part) {
+    const deck *settings = &config->settings;
+    const bool sends =
+        part->group->ranks > 1 || settings->exchange.transport != HS_TRANSPORT_AUTO ||
+        settings->exchange.link.latency_us > 0 || settings->exchange.link.gb_per_second > 0;
+    return !part->device.is_gpu && !sends && halo_fills_sectors(config) &&
+           settings->exchange.shell_width[Z] == DECK_AUTO &&
+           settings->exchange.x_faces != X_FACES_COMPACT;
+}
+
 bool config_choose_sweeps(run_config *config, const subdomain *part, hs_error *error) {
     const hs_box block = smallest_block(part);
     if (!walls_check_room(config->lists, &config->settings, error) ||
         !load_kernel(config, part, error))
         return false;
     choose_fuse(config, block, part->device.is_gpu);
+    if (is_whole_from_the_start(config, part)) {
+        config->settings.exchange.x_faces = X_FACES_SLAB;
+        widen_shell_to_block(config, part);
+    }
     if (!subdomain_check_halo(part, config_halo(config), error) ||
         !choose_x_faces(config, block, part->device.is_gpu, error))
         return false;

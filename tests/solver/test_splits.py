@@ -36,6 +36,9 @@ def test_a_block_stays_whole_with_little_to_hide(halostream, backend, planes, ex
         case(HOSTILE, "double", {"transport": "staged"}, 4, "slab"),
         case(HOSTILE, "double", {"packing": "memcpy3d"}, 4, "compact"),
         case(HOSTILE, "single", {}, 4, "compact"),
+        case(CPU, "double", {}, 66, "slab"),
+        case(CPU, "double", {"transport": "mpi"}, 4, "compact"),
+        case(CPU, "double", {"x_faces": "compact"}, 4, "compact"),
     ],
 )
 def test_a_wide_stencil_is_split_only_to_hide_a_link(

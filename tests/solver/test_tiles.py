@@ -116,7 +116,11 @@ def test_fused_tiles_on_several_threads(halostream, precision, width, coefficien
 
 @pytest.mark.parametrize(
     "model, exchange",
-    [("diffusion", {"x_faces": "compact"}), ("acoustic", {"shell_width": (5, 1, 1)})],
+    [
+        ("diffusion", {"x_faces": "compact"}),
+        ("diffusion", {"shell_width": (7, 1, 1)}),
+        ("acoustic", {"shell_width": (5, 1, 1)}),
+    ],
 )
 def test_rows_that_are_streamed_past_the_caches(halostream, model, exchange):
     """An array of one block has over 32 MiB, and of two blocks less."""

@@ -45,6 +45,16 @@ def test_walls_give_one_checksum(halostream, model, backend, layout, exchange):
     assert result.checksum == plain_checksum(WALLED[model])
 
 
+@pytest.mark.parametrize("model", ["wave", "acoustic"])
+@pytest.mark.parametrize("layer", [6, 1050])
+def test_layers_at_the_ends_of_long_rows(halostream, model, layer):
+    """The CPU tabulates a layer for 1,024 cells at a time, and three blocks have shorter rows."""
+    walls = ("walls.x_low=absorbing", "walls.x_high=absorbing", f"walls.absorbing_cells={layer}")
+    keys = (f"model={model}", "grid.cells=[2203,9,9]", "grid.boundary=neumann", *START, *walls)
+    whole = launch(halostream, CPU, keys, 1, {"x_faces": "slab"})
+    assert whole.checksum == launch(halostream, CPU, keys, (3, 1, 1), {}).checksum
+
+
 def test_a_checkpoint_resumes_only_between_its_own_walls(halostream):
     keys = (*WALLED["acoustic"], "checkpoint.directory=out")
     CPU.run(halostream, *keys, "time.steps=8").expect(0)
