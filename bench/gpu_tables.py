@@ -113,8 +113,6 @@ def models(bench: Bench) -> Table:
         *((f"`diffusion`, {n}", n, PLAIN) for n in (512, 1024, "509x487x523")),
         ("`diffusion`, single, 512", 512, f"{PLAIN} precision=single"),
         *((f"`{m}`, 512", 512, f"{PLAIN} model={m}") for m in ("diffusion27", "wave", "acoustic")),
-        ("`diffusion`, default `fuse`, 509x487x523", "509x487x523", VARYING),
-        ("`diffusion27`, default `fuse`, 512", 512, f"{VARYING} model=diffusion27"),
     ]
     rows = [["Model, cells", "Gcell/s", "sweep over triad", "step over triad", "triad, GB/s"]]
     for label, cells, settings in cases:

@@ -35,16 +35,16 @@ def equations(bench: Bench) -> Table:
 
 
 def fused(bench: Bench) -> Table:
-    cases = [(model, 512) for model in ("diffusion27", "acoustic", "heat")]
-    cases += [("diffusion", cells) for cells in (128, 192)]
-    rows = [["Gcell/s", "`fuse`", "1 rank", "for 20 s", "over `shm`"]]
+    cases = [(model, "512") for model in ("diffusion27", "acoustic", "heat")]
+    cases += [("diffusion", cells) for cells in ("128", "192", "509x487x523")]
+    rows = [["Model, cells", "`fuse`", "Gcell/s", "for 20 s", "over `shm`"]]
     for model, cells in cases:
         keys = keys_of(model, VARYING)
         ipc, shm = (overlap(bench, cells, keys, way) for way in ("ipc", "shm"))
         rates = (
             f"{rate:.1f}" for rate in (gcells(ipc), sustained(bench, cells, keys), gcells(shm))
         )
-        rows.append([f"`{model}`, {cells}^3", str(ipc["config"]["exchange"]["fuse"]), *rates])
+        rows.append([f"`{model}`, {cells}", str(ipc["config"]["exchange"]["fuse"]), *rates])
     return rows
 
 
