@@ -60,7 +60,7 @@ typedef struct {
 } sweep_star;
 
 /* What the absorbing layers along x spare of some cells of a row, and of their low faces. */
-enum { SURVIVAL_CELLS = 1024 };
+enum { SURVIVAL_CELLS = 1024 }; /* whole pieces of a CPU's line */
 typedef struct {
     int64_t first;
     real of[2][SURVIVAL_CELLS];

@@ -8,8 +8,9 @@
 
 enum { LINE_CELLS = CACHE_LINE / sizeof(real) };
 
-/* The cells of a piece. Short ones spread their prefetches best, but one vector leaves the core
- * waiting. Clang would unroll a loop over a single cache line, and then not vectorise it. */
+/* The cells of a piece: a power of two. Short ones spread their prefetches best, but one vector
+ * leaves the core waiting. Clang would unroll a loop over a single cache line, and then not
+ * vectorise it. */
 HS_INLINE int sweep_piece_cells(int vector_bytes) {
 #ifdef __clang__
     vector_bytes = CACHE_LINE;

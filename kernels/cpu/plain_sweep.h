@@ -49,8 +49,8 @@ HS_INLINE uint64_t streamed_fields(const sweep *work, hs_box tile, int stage) {
                : 0;
 }
 
-/* What all lines of a tile share. The ends of a row wait for the x faces, and the last piece may be
- * a part of one. */
+/* What all lines of a tile share. The ends of a row wait for the x faces. Pieces count from `lo`,
+ * and only a whole one streams the aligned piece in which it starts. */
 HS_INLINE line_results plan_results(const sweep *work, hs_box tile, int stage, int fast,
                                     int piece) {
     const int64_t lo = tile.lo[X], hi = tile.hi[X];

@@ -22,7 +22,8 @@ struct warp_rows {
     }
 };
 
-// The rows below and above every patch, which the warps there leave for it. At the rim none does.
+// The rows below and above every patch, which the warps there leave for it. Those at the rim are
+// never written, and spoil only the margin.
 struct edge_rows {
     warp_rows beside[SIDES];
 

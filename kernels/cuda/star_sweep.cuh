@@ -125,8 +125,7 @@ template <int STEPS, bool VARYING> struct column {
         next = opaque(next + data.stride[Z]);
     }
 
-    // Memory is fastest with only so much asked of it at once, so two arrays are fetched a turn
-    // later.
+    // Memory is fastest with only so much asked of it at once, so with k the fetch ends the turn.
     __device__ __forceinline__ void take_turn(int turn, int slot) {
         __builtin_assume(turn >= 0);
         masks = opaque(masks);

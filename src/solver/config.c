@@ -256,15 +256,23 @@ static void widen_shell_to_block(run_config *config, const subdomain *part) {
     choose_shell(config, part, Z);
 }
 
-/* On the CPU no trial leaves a block whole. But one that sends no message has nothing to hide. */
+/* The ranks are the block's, since `check` plans for more than it runs on. */
+static bool sends_messages(const deck *settings, const subdomain *part) {
+    return part->block.ranks[X] * part->block.ranks[Y] * part->block.ranks[Z] > 1 ||
+           settings->exchange.transport != HS_TRANSPORT_AUTO ||
+           settings->exchange.link.latency_us > 0 || settings->exchange.link.gb_per_second > 0;
+}
+
+/* A wide stencil's shell costs the CPU a fifteenth of a step, and without messages hides nothing.
+ */
 static bool is_whole_from_the_start(const run_config *config, const subdomain *part) {
     const deck *settings = &config->settings;
-    const bool sends =
-        part->group->ranks > 1 || settings->exchange.transport != HS_TRANSPORT_AUTO ||
-        settings->exchange.link.latency_us > 0 || settings->exchange.link.gb_per_second > 0;
-    return !part->device.is_gpu && !sends && halo_fills_sectors(config) &&
-           settings->exchange.shell_width[Z] == DECK_AUTO &&
-           settings->exchange.x_faces != X_FACES_COMPACT;
+    bool is_left_open = settings->exchange.x_faces != X_FACES_COMPACT &&
+                        settings->exchange.schedule != HS_SCHEDULE_PIPELINE;
+    for (int axis = 0; axis < AXES; axis++)
+        is_left_open &= settings->exchange.shell_width[axis] == DECK_AUTO;
+    return is_left_open && !part->device.is_gpu && halo_fills_sectors(config) &&
+           !sends_messages(settings, part);
 }
 
 bool config_choose_sweeps(run_config *config, const subdomain *part, hs_error *error) {

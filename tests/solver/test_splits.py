@@ -38,6 +38,8 @@ def test_a_block_stays_whole_with_little_to_hide(halostream, backend, planes, ex
         case(HOSTILE, "single", {}, 4, "compact"),
         case(CPU, "double", {}, 66, "slab"),
         case(CPU, "double", {"transport": "mpi"}, 4, "compact"),
+        case(CPU, "double", {"link.latency_us": 5}, 4, "compact"),
+        case(CPU, "double", {"schedule": "pipeline"}, 4, "compact"),
         case(CPU, "double", {"x_faces": "compact"}, 4, "compact"),
     ],
 )
@@ -69,3 +71,9 @@ def test_a_large_fused_block_needs_no_pipeline_on_a_fast_link(
 def test_check_leaves_to_the_run_what_depends_on_the_link(halostream):
     deck = HOSTILE.start(halostream, "check", "grid.cells=64").wait().expect(0).stdout
     assert "shell_width: [16, 1, 1]" in deck and "schedule: auto" in deck
+
+
+@pytest.mark.parametrize("ranks, shell", [(1, "[8, 4, 33]"), (2, "[8, 4, 4]")])
+def test_check_splits_a_block_for_the_ranks_that_it_plans_for(halostream, ranks, shell):
+    keys = ("model=wave", "grid.cells=64", "--ranks", str(ranks))
+    assert f"shell_width: {shell}" in CPU.start(halostream, "check", *keys).wait().expect(0).stdout

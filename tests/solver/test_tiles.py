@@ -127,3 +127,10 @@ def test_rows_that_are_streamed_past_the_caches(halostream, model, exchange):
     problem = Problem(model, cells=(1003, 66, 62), steps=2)
     whole = launch(halostream, CPU, problem, 1, exchange | {"fuse": 1}, env={"OMP_NUM_THREADS": 2})
     assert whole.checksum == launch(halostream, CPU, problem, 2, {"fuse": 1}).checksum
+
+
+def test_rows_that_are_streamed_between_walls(halostream):
+    keys = ("model=heat", "precision=single", "grid.cells=[2003,66,62]", "grid.boundary=neumann")
+    keys += ("walls.x_low={value: 2}", "walls.x_high={flux: 1}", "initial=random", "time.steps=2")
+    whole = launch(halostream, CPU, keys, 1, {"shell_width": (13, 1, 1)})
+    assert whole.checksum == launch(halostream, CPU, keys, 2, {}).checksum
