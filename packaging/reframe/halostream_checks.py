@@ -14,7 +14,7 @@ Json = dict[str, Any]
 Figures = dict[str, tuple[float, str]]  # by name, a value and its unit
 
 # Gcell/s of a lone rank with a block of 512^3, as in docs/performance.md.
-PUBLISHED_BLOCK, PUBLISHED_SPEEDS = 512, {"NVIDIA H100 80GB HBM3": 377.0}
+PUBLISHED_BLOCK, PUBLISHED_SPEEDS = 512, {"NVIDIA H100 80GB HBM3": 381.0}
 
 
 class HalostreamTest(rfm.RunOnlyRegressionTest):
