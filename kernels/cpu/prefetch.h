@@ -3,8 +3,8 @@
 
 #include "kernels/sweep.h"
 
-/* A loop asks for one run at a time, PREFETCH_BYTES ahead of the one that it works on. */
-enum { RUN_BYTES = 2 * CACHE_LINE, PREFETCH_BYTES = 3072 };
+/* A loop asks for memory this far ahead of where it works. */
+enum { PREFETCH_BYTES = 3072 };
 
 /* Any address is harmless. */
 HS_INLINE void prefetch_bytes(const void *first, int64_t bytes) {

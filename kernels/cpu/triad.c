@@ -3,6 +3,7 @@
 #include "kernels/cpu/isa.h"
 #include "kernels/cpu/prefetch.h"
 
+enum { RUN_BYTES = 2 * CACHE_LINE }; /* prefetched at a time */
 enum { PIECE = 1 << 16, RUN = RUN_BYTES / sizeof(double), AHEAD = PREFETCH_BYTES / sizeof(double) };
 
 HS_INLINE void triad_run(triad arrays, int64_t first, int64_t count) {

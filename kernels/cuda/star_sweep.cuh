@@ -145,6 +145,7 @@ template <int STEPS, bool VARYING> struct column {
             newest = levels[i].template advance<VARYING>(newest, k[i], data, shared.edges[i], slot);
         if (VARYING)
             fetch(turn + AHEAD, slot);
+        // `next` is now AHEAD + 1 planes beyond this turn's, and the last level STEPS behind it.
         if (turn >= 2 * STEPS)
             store(newest, data.out[0] - (AHEAD + 1 + STEPS) * data.stride[Z] + next, data.stride[Y],
                   masks);

@@ -263,8 +263,7 @@ static bool sends_messages(const deck *settings, const subdomain *part) {
            settings->exchange.link.latency_us > 0 || settings->exchange.link.gb_per_second > 0;
 }
 
-/* A wide stencil's shell costs the CPU about 6% of a step, and without messages hides nothing.
- */
+/* A wide stencil's shell costs the CPU some 6% of a step, and without messages hides nothing. */
 static bool is_whole_from_the_start(const run_config *config, const subdomain *part) {
     const deck *settings = &config->settings;
     bool is_left_open = settings->exchange.x_faces != X_FACES_COMPACT &&
